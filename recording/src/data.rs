@@ -1,0 +1,80 @@
+//! Data that a recording keeps for its uploads.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+/// Shared, immutable bytes that keep whatever owned them alive.
+#[derive(Clone)]
+pub struct Bytes(Arc<dyn AsRef<[u8]> + Send + Sync>);
+
+struct Typed<O, T>(O, PhantomData<fn() -> T>);
+
+impl<O: AsRef<[T]>, T: Pod> AsRef<[u8]> for Typed<O, T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(self.0.as_ref())
+    }
+}
+
+struct SharedVec<T>(Arc<Vec<T>>);
+
+impl<T> AsRef<[T]> for SharedVec<T> {
+    fn as_ref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl Bytes {
+    /// Takes `owner` without copying its elements.
+    pub fn new<T: Pod>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Typed(owner, PhantomData)))
+    }
+
+    /// The bytes.
+    pub fn as_slice(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
+
+impl fmt::Debug for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.as_slice().len())
+    }
+}
+
+/// Data for an upload.
+///
+/// A `Vec<T>`, `Box<[T]>`, `Arc<[T]>` or `Arc<Vec<T>>` is kept as it is. A borrowed slice is copied,
+/// since the recording outlives the borrow; an [`Input`](crate::Input) takes one without that copy.
+pub trait IntoData<T>: sealed::IntoBytes<T> {}
+
+impl<T, D: sealed::IntoBytes<T>> IntoData<T> for D {}
+
+pub(crate) mod sealed {
+    pub trait IntoBytes<T> {
+        fn into_bytes(self) -> super::Bytes;
+    }
+}
+
+macro_rules! into_bytes {
+    ($([$($generics:tt)*] $ty:ty => |$data:ident| $owner:expr;)*) => {$(
+        impl<T: Pod + Send + Sync, $($generics)*> sealed::IntoBytes<T> for $ty {
+            fn into_bytes(self) -> Bytes {
+                let $data = self;
+                Bytes::new::<T>($owner)
+            }
+        }
+    )*};
+}
+
+into_bytes! {
+    [] Vec<T> => |data| data;
+    [] Box<[T]> => |data| data;
+    [] Arc<[T]> => |data| data;
+    [] Arc<Vec<T>> => |data| SharedVec(data);
+    [] &[T] => |data| data.to_vec();
+    [] &Vec<T> => |data| data.clone();
+    [const N: usize] &[T; N] => |data| data.to_vec();
+}

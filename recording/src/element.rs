@@ -1,0 +1,124 @@
+//! What a buffer or an inline value is made of.
+
+use std::any::TypeId;
+use std::fmt;
+
+use bytemuck::Pod;
+
+/// A number type that a buffer can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is the Rust type of that name")]
+pub enum Scalar {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    #[doc(hidden)]
+    pub const ALL: [Self; 11] = {
+        use Scalar::*;
+        [U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]
+    };
+
+    /// The size of one value.
+    pub const fn size_bytes(self) -> u32 {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 | Self::F16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// The name used in Rust, WGSL and recording files, such as `f32`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::U8 => "u8",
+            Self::I8 => "i8",
+            Self::U16 => "u16",
+            Self::I16 => "i16",
+            Self::U32 => "u32",
+            Self::I32 => "i32",
+            Self::U64 => "u64",
+            Self::I64 => "i64",
+            Self::F16 => "f16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn of<T: 'static>() -> Option<Self> {
+        // A chain of comparisons, so that it folds to a constant for each `T`.
+        macro_rules! find {
+            ($($ty:ty => $scalar:ident),*) => {
+                $(if TypeId::of::<T>() == TypeId::of::<$ty>() {
+                    return Some(Self::$scalar);
+                })*
+            };
+        }
+        find!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64,
+              i64 => I64, half::f16 => F16, f32 => F32, f64 => F64);
+        None
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// One element of a buffer: a number, or a Rust struct or array of which only the size is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Element {
+    /// `None` for a struct or an array.
+    pub scalar: Option<Scalar>,
+    /// The size of one element.
+    pub size_bytes: u32,
+}
+
+impl Element {
+    /// The element that `T` is.
+    #[inline]
+    pub fn of<T: Pod>() -> Self {
+        const {
+            assert!(size_of::<T>() > 0, "elements cannot be zero-sized");
+            assert!(size_of::<T>() <= u32::MAX as usize);
+        }
+        Self { scalar: Scalar::of::<T>(), size_bytes: size_of::<T>() as u32 }
+    }
+
+    /// Whether this is an 8- or 16-bit integer, which binds to anything as raw bytes.
+    #[inline]
+    pub fn is_raw(self) -> bool {
+        use Scalar::{I8, I16, U8, U16};
+        matches!(self.scalar, Some(U8 | I8 | U16 | I16))
+    }
+}
+
+impl From<Scalar> for Element {
+    fn from(scalar: Scalar) -> Self {
+        Self { scalar: Some(scalar), size_bytes: scalar.size_bytes() }
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.scalar {
+            Some(scalar) => scalar.fmt(f),
+            None => write!(f, "{}-byte elements", self.size_bytes),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Every cause of an error, with its message.
+
+use std::time::Duration;
+
+/// The cause of an [`Error`](crate::Error).
+///
+/// Match a variant with `..`. A `buffer` field describes the buffer: its name in backquotes, or the
+/// line that declared it. Wording may improve from release to release.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant and fields")]
+pub enum ErrorKind {
+    // Shaders.
+    #[error("shader `{shader}` is not valid: {message}")]
+    InvalidShader { shader: String, message: String },
+
+    // Recordings.
+    #[error("the size of {buffer} is not valid: {problem}")]
+    InvalidSize { buffer: String, problem: String },
+    #[error("the grid is not valid: {problem}")]
+    InvalidGrid { problem: String },
+    #[error("the range {start}..{end} is outside {buffer}, which has {len} elements")]
+    RangeOutOfBounds { buffer: String, start: u64, end: u64, len: u64 },
+    #[error("the range {start}..{end} is outside the range of {buffer} that it was taken from")]
+    SubrangeOutOfBounds { buffer: String, start: u64, end: u64 },
+    #[error(
+        "{size_bytes} bytes at offset {offset_bytes} of {buffer} cannot be cast to whole, aligned \
+         elements of {element_bytes} bytes"
+    )]
+    InvalidCast { buffer: String, offset_bytes: u64, size_bytes: u64, element_bytes: u64 },
+    #[error("this {what} belongs to another recording, which was not joined to this one")]
+    ForeignProxy { what: &'static str },
+    #[error("{what} has {given} elements, but {buffer} needs {expected}")]
+    LengthMismatch { what: &'static str, buffer: String, given: u64, expected: u64 },
+
+    // Bindings.
+    #[error("shader `{shader}` has no variable `{variable}`; {hint}")]
+    UnknownVariable { shader: String, variable: String, hint: String },
+    #[error("{given} bindings were given, but shader `{shader}` uses {used}")]
+    TooManyBindings { shader: String, given: usize, used: usize },
+    #[error("shader `{shader}` uses `{variable}`, but nothing is bound to it")]
+    MissingBinding { shader: String, variable: String },
+    #[error("`{variable}` of shader `{shader}` is bound twice")]
+    DuplicateBinding { shader: String, variable: String },
+    #[error("{bound} holds {given}, but `{variable}` of shader `{shader}` is made of {expected}")]
+    ScalarMismatch {
+        shader: String,
+        variable: String,
+        bound: String,
+        given: String,
+        expected: String,
+    },
+    #[error(
+        "{bound} has elements of {given_bytes} bytes, but those of `{variable}` in shader `{shader}` \
+         have a stride of {stride_bytes}"
+    )]
+    StrideMismatch {
+        shader: String,
+        variable: String,
+        bound: String,
+        given_bytes: u64,
+        stride_bytes: u64,
+    },
+    #[error(
+        "{bound} has {given_bytes} bytes, but `{variable}` of shader `{shader}` needs {needed_bytes}"
+    )]
+    BindingSize {
+        shader: String,
+        variable: String,
+        bound: String,
+        given_bytes: u64,
+        needed_bytes: u64,
+    },
+    #[error(
+        "the {given_bytes} bytes of {bound} do not end on a whole element of `{variable}` in shader \
+         `{shader}`, whose array starts at byte {array_offset_bytes} and has a stride of {stride_bytes}"
+    )]
+    PartialElement {
+        shader: String,
+        variable: String,
+        bound: String,
+        given_bytes: u64,
+        array_offset_bytes: u64,
+        stride_bytes: u64,
+    },
+    #[error(
+        "{bound} is empty, so it can be bound to `{variable}` of shader `{shader}` only over an empty grid"
+    )]
+    EmptyBinding { shader: String, variable: String, bound: String },
+    #[error(
+        "`{variable}` of shader `{shader}` is a storage variable and needs a buffer, not an inline value"
+    )]
+    InlineStorage { shader: String, variable: String },
+    #[error("`{written}` of shader `{shader}` can be written, and overlaps `{other}` in {buffer}")]
+    OverlappingBindings { shader: String, written: String, other: String, buffer: String },
+
+    // Ports.
+    #[error("two ports are named `{port}`")]
+    DuplicatePort { port: String },
+    #[error("nothing was supplied for the port `{port}`")]
+    MissingInput { port: String },
+    #[error(
+        "the buffer supplied for `{port}` has {given_bytes} bytes, but {needed_bytes} are needed"
+    )]
+    ImportTooSmall { port: String, given_bytes: u64, needed_bytes: u64 },
+    #[error("the buffer supplied for `{port}` lacks the usage {missing}")]
+    MissingUsage { port: String, missing: String },
+    #[error("one buffer is supplied for both `{written}`, which is written, and `{other}`")]
+    AliasedPorts { written: String, other: String },
+    #[error("the persistent buffer supplied for `{port}` belongs to another engine")]
+    ForeignPersistent { port: String },
+
+    // Files.
+    #[error("{message}")]
+    InvalidFile { message: String },
+    #[error("{message}")]
+    Io { kind: std::io::ErrorKind, message: String },
+
+    // The device.
+    #[error("{message}")]
+    NoDevice { message: String },
+    #[error("shader `{shader}` needs the feature {feature}, which the device lacks")]
+    MissingFeature { shader: String, feature: &'static str },
+    #[error("{what} needs {needed}, but the device's limit `{limit}` is {allowed}")]
+    LimitExceeded { what: String, limit: &'static str, needed: u64, allowed: u64 },
+    #[error(
+        "{needed_bytes} bytes of device memory are needed, but the memory budget is {budget_bytes} \
+         bytes, of which persistent buffers hold {persistent_bytes}"
+    )]
+    OverBudget { needed_bytes: u64, budget_bytes: u64, persistent_bytes: u64 },
+    #[error("out of memory: {message}")]
+    OutOfMemory { message: String },
+    #[error("the device rejected the work: {message}")]
+    Rejected { message: String },
+    #[error("the device was lost")]
+    DeviceLost,
+    #[error("the run did not finish within {timeout:?}")]
+    Timeout { timeout: Duration },
+}
+
+impl ErrorKind {
+    pub(crate) fn is_device_error(&self) -> bool {
+        matches!(
+            self,
+            Self::NoDevice { .. }
+                | Self::MissingFeature { .. }
+                | Self::LimitExceeded { .. }
+                | Self::OverBudget { .. }
+                | Self::OutOfMemory { .. }
+                | Self::Rejected { .. }
+                | Self::DeviceLost
+                | Self::Timeout { .. }
+        )
+    }
+}

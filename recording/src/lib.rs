@@ -1,0 +1,31 @@
+//! GPU work as plain data: proxies, commands, shaders with their reflection, and recording files.
+//!
+//! This crate knows no device. It is internal to `gpureel`, which re-exports the supported part.
+
+mod binding;
+mod command;
+mod data;
+mod declaration;
+mod element;
+mod error;
+mod grid;
+mod inspect;
+mod proxy;
+mod recording;
+mod shader;
+mod suggest;
+
+pub use binding::{Binding, Bindings};
+pub use command::{Argument, Op, Payload, Recorded, Value, Workgroups};
+pub use data::{Bytes, IntoData};
+pub use declaration::{Declaration, Declarations, Id, Kind};
+pub use element::{Element, Scalar};
+pub use error::{Error, ErrorKind, Location, Result};
+pub use grid::{Extent, Grid};
+pub use inspect::{Command, CommandKind, Region};
+pub use proxy::{BufProxy, BufRange, Download, External, Input, Param, RangeFault};
+pub use recording::{Contents, Recording};
+pub use shader::{
+    Feature, Features, Kernel, Layout, Shader, ShaderBuilder, ShaderId, Slot, Space, Variable,
+    Variant,
+};

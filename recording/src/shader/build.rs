@@ -1,0 +1,167 @@
+//! From source text to a module with one entry point and no overrides left.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+
+use naga::back::PipelineConstants;
+use naga::back::pipeline_constants::process_overrides;
+use naga::valid::{Capabilities, ModuleInfo};
+use naga::{Module, ScalarKind, ShaderStage};
+
+use super::features::validate;
+use super::{Kernel, Shader, ShaderId};
+use crate::{Error, ErrorKind, Result, suggest};
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Wgsl(String),
+    #[cfg(feature = "spirv")]
+    Spirv(Vec<u8>),
+}
+
+/// A [`Shader`] whose entry point and constants can still be chosen.
+#[derive(Clone, Debug)]
+#[must_use = "call `build` to get the shader"]
+pub struct ShaderBuilder {
+    name: String,
+    source: Source,
+    entry: Option<String>,
+    constants: BTreeMap<String, f64>,
+}
+
+pub(super) fn invalid(shader: &str, message: String) -> Error {
+    let shader = shader.to_owned();
+    ErrorKind::InvalidShader { shader, message }.into()
+}
+
+/// An error with all its causes, since naga's outermost message rarely says what is wrong.
+pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        let _ = write!(text, ": {cause}");
+    }
+    text
+}
+
+impl ShaderBuilder {
+    pub(super) fn new(name: &str, source: Source) -> Self {
+        Self { name: name.to_owned(), source, entry: None, constants: BTreeMap::new() }
+    }
+
+    /// Chooses the entry point. It is needed only where the module has several compute entry points.
+    pub fn entry(mut self, name: &str) -> Self {
+        self.entry = Some(name.to_owned());
+        self
+    }
+
+    /// Sets an `override`, by its name or its `@id`. An integer or `bool` must be given exactly.
+    pub fn constant(mut self, name: &str, value: impl Into<f64>) -> Self {
+        self.constants.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Parses, validates and reflects the shader.
+    pub fn build(self) -> Result<Shader> {
+        let in_shader = |message| invalid(&self.name, message);
+        let (module, info) = self.parse().map_err(in_shader)?;
+        let entry = self.entry_point(&module).map_err(in_shader)?;
+        let constants = self.pipeline_constants(&module).map_err(in_shader)?;
+        let selected = Some((ShaderStage::Compute, entry));
+        let mut specialised = process_overrides(&module, &info, selected, &constants)
+            .map_err(|error| in_shader(with_causes(&error)))?
+            .0
+            .into_owned();
+        // What the entry point does not reach must not count toward the features it needs.
+        naga::compact::compact(&mut specialised, naga::compact::KeepUnused::No);
+        let kernel = Kernel::new(&self.name, self.id(entry, &constants), specialised)?;
+        Shader::new(module, kernel)
+    }
+
+    fn parse(&self) -> Result<(Module, ModuleInfo), String> {
+        match &self.source {
+            Source::Wgsl(text) => {
+                let text = text.trim_start_matches('\u{feff}');
+                let tidy =
+                    |report: String| report.trim_start_matches("error: ").trim_end().to_owned();
+                let module = naga::front::wgsl::parse_str(text)
+                    .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
+                let info = validate(&module, Capabilities::all())
+                    .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
+                Ok((module, info))
+            }
+            #[cfg(feature = "spirv")]
+            Source::Spirv(binary) => {
+                let options = naga::front::spv::Options {
+                    adjust_coordinate_space: false,
+                    ..Default::default()
+                };
+                let module = naga::front::spv::parse_u8_slice(binary, &options)
+                    .map_err(|error| format!("cannot read the SPIR-V: {}", with_causes(&error)))?;
+                let info = validate(&module, Capabilities::all())
+                    .map_err(|error| with_causes(error.as_inner()))?;
+                Ok((module, info))
+            }
+        }
+    }
+
+    fn entry_point<'m>(&self, module: &'m Module) -> Result<&'m str, String> {
+        let compute = (module.entry_points.iter()).filter(|e| e.stage == ShaderStage::Compute);
+        let names: Vec<&str> = compute.map(|entry| entry.name.as_str()).collect();
+        match (self.entry.as_deref(), names.as_slice()) {
+            (Some(wanted), _) => {
+                (names.iter().copied().find(|&name| name == wanted)).ok_or_else(|| {
+                    let hint = suggest::hint(wanted, names.iter().copied());
+                    format!("it has no compute entry point `{wanted}`; {hint}")
+                })
+            }
+            (None, [only]) => Ok(only),
+            (None, []) => Err("it has no compute entry point".to_owned()),
+            (None, _) => Err(format!(
+                "it has several compute entry points, so `entry` must name one of `{}`",
+                names.join("`, `")
+            )),
+        }
+    }
+
+    /// Keys the constants as naga wants them: by `@id` where there is one.
+    fn pipeline_constants(&self, module: &Module) -> Result<PipelineConstants, String> {
+        let overrides = || module.overrides.iter().map(|(_, declared)| declared);
+        let mut constants = PipelineConstants::default();
+        for (name, &value) in &self.constants {
+            let id = name.parse::<u16>().ok();
+            let declared = overrides()
+                .find(|o| o.name.as_ref() == Some(name) || (id.is_some() && o.id == id))
+                .ok_or_else(|| {
+                    let hint = suggest::hint(name, overrides().filter_map(|o| o.name.as_deref()));
+                    format!("it has no override `{name}`; {hint}")
+                })?;
+            // naga would truncate in silence.
+            let expected = match module.types[declared.ty].inner.scalar_kind() {
+                Some(ScalarKind::Bool) if value != 0.0 && value != 1.0 => Some("0 or 1"),
+                Some(ScalarKind::Uint) if value < 0.0 => Some("an unsigned integer"),
+                Some(ScalarKind::Sint | ScalarKind::Uint) if value.fract() != 0.0 => {
+                    Some("an integer")
+                }
+                _ => None,
+            };
+            if let Some(expected) = expected {
+                return Err(format!("the override `{name}` must be {expected}, not {value}"));
+            }
+            let key = declared.id.map_or_else(|| name.clone(), |id| id.to_string());
+            if constants.insert(key, value).is_some() {
+                return Err(format!("the override `{name}` is set by both name and id"));
+            }
+        }
+        Ok(constants)
+    }
+
+    fn id(&self, entry: &str, constants: &PipelineConstants) -> ShaderId {
+        let source: &[u8] = match &self.source {
+            Source::Wgsl(text) => text.as_bytes(),
+            #[cfg(feature = "spirv")]
+            Source::Spirv(binary) => binary,
+        };
+        let constants: BTreeMap<_, _> = constants.iter().map(|(k, v)| (k, v.to_bits())).collect();
+        ShaderId::of(&(source, entry, constants))
+    }
+}

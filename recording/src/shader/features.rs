@@ -1,0 +1,111 @@
+//! The optional device features that a shader can need.
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::{Module, WithSpan};
+
+/// An optional device feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "see `name`")]
+pub enum Feature {
+    F16,
+    F64,
+    I16,
+    I64,
+    I64AtomicMinMax,
+    I64AtomicAllOps,
+    F32Atomic,
+    Subgroup,
+    SubgroupBarrier,
+    CooperativeMatrix,
+}
+
+impl Feature {
+    /// Every feature.
+    pub const ALL: [Self; 10] = [
+        Self::F16,
+        Self::F64,
+        Self::I16,
+        Self::I64,
+        // Tried before the weaker one, which is then needed only if this is not.
+        Self::I64AtomicAllOps,
+        Self::I64AtomicMinMax,
+        Self::F32Atomic,
+        Self::Subgroup,
+        Self::SubgroupBarrier,
+        Self::CooperativeMatrix,
+    ];
+
+    /// Its name in wgpu.
+    pub fn name(self) -> &'static str {
+        self.facts().0
+    }
+
+    fn facts(self) -> (&'static str, Capabilities) {
+        use Capabilities as C;
+        match self {
+            Self::F16 => ("SHADER_F16", C::SHADER_FLOAT16),
+            Self::F64 => ("SHADER_F64", C::FLOAT64),
+            Self::I16 => ("SHADER_I16", C::SHADER_INT16),
+            Self::I64 => ("SHADER_INT64", C::SHADER_INT64),
+            Self::I64AtomicMinMax => {
+                ("SHADER_INT64_ATOMIC_MIN_MAX", C::SHADER_INT64_ATOMIC_MIN_MAX)
+            }
+            Self::I64AtomicAllOps => {
+                ("SHADER_INT64_ATOMIC_ALL_OPS", C::SHADER_INT64_ATOMIC_ALL_OPS)
+            }
+            Self::F32Atomic => ("SHADER_FLOAT32_ATOMIC", C::SHADER_FLOAT32_ATOMIC),
+            Self::Subgroup => ("SUBGROUP", C::SUBGROUP),
+            Self::SubgroupBarrier => ("SUBGROUP_BARRIER", C::SUBGROUP_BARRIER),
+            Self::CooperativeMatrix => ("EXPERIMENTAL_COOPERATIVE_MATRIX", C::COOPERATIVE_MATRIX),
+        }
+    }
+}
+
+/// A set of [`Feature`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features(u32);
+
+impl Features {
+    /// Whether the set holds `feature`.
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 & (1 << feature as u32) != 0
+    }
+
+    /// A feature of this set that `available` lacks.
+    pub fn first_missing_from(self, available: Self) -> Option<Feature> {
+        let missing = Self(self.0 & !available.0);
+        (missing.0 != 0).then(|| Feature::ALL.into_iter().find(|&f| missing.contains(f)))?
+    }
+
+    /// The features without which a valid module stops being valid.
+    pub(super) fn needed_by(module: &Module) -> Self {
+        let optional =
+            (Feature::ALL.iter()).fold(Capabilities::empty(), |all, f| all | f.facts().1);
+        let mut allowed = Capabilities::all();
+        if validate(module, allowed - optional).is_ok() {
+            return Self::default();
+        }
+        let is_needed = |feature: &Feature| {
+            let without = allowed - feature.facts().1;
+            let needed = validate(module, without).is_err();
+            if !needed {
+                allowed = without;
+            }
+            needed
+        };
+        Feature::ALL.into_iter().filter(is_needed).collect()
+    }
+}
+
+impl FromIterator<Feature> for Features {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        Self((features.into_iter()).fold(0, |bits, feature| bits | 1 << feature as u32))
+    }
+}
+
+pub(super) fn validate(
+    module: &Module,
+    capabilities: Capabilities,
+) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
+    Validator::new(ValidationFlags::all(), capabilities).validate(module)
+}

@@ -1,0 +1,107 @@
+//! Shaders: parsed, specialised and reflected once, with no device.
+
+mod build;
+mod features;
+mod kernel;
+pub(crate) mod reflect;
+mod rewrite;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+pub use build::ShaderBuilder;
+pub use features::{Feature, Features};
+pub use kernel::{Kernel, ShaderId};
+pub use reflect::{Layout, Slot, Space, Variable};
+pub use rewrite::Variant;
+
+use crate::Result;
+
+/// One compute entry point with its constants. It is cheap to clone and needs no device.
+///
+/// Shaders are equal when their source, entry point and constants are. The name is only for messages.
+#[derive(Clone)]
+pub struct Shader(pub(crate) Arc<Parsed>);
+
+pub(crate) struct Parsed {
+    /// The module as written, which the types of `variables` refer to.
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only files lay out values"))]
+    pub(crate) module: naga::Module,
+    variables: Vec<Variable>,
+    kernel: Kernel,
+}
+
+impl Shader {
+    /// Starts a shader from WGSL source.
+    pub fn wgsl(name: &str, source: &str) -> ShaderBuilder {
+        ShaderBuilder::new(name, build::Source::Wgsl(source.to_owned()))
+    }
+
+    /// Starts a shader from a SPIR-V binary.
+    #[cfg(feature = "spirv")]
+    pub fn spirv(name: &str, binary: &[u8]) -> ShaderBuilder {
+        ShaderBuilder::new(name, build::Source::Spirv(binary.to_vec()))
+    }
+
+    /// The name that it was given.
+    pub fn name(&self) -> &str {
+        self.0.kernel.name()
+    }
+
+    /// The threads in one workgroup.
+    #[inline]
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.0.kernel.workgroup_size()
+    }
+
+    /// Every variable that the module lets a dispatch bind, in the order of positional bindings.
+    #[doc(hidden)]
+    #[inline]
+    pub fn variables(&self) -> &[Variable] {
+        &self.0.variables
+    }
+
+    /// What a device runs. Its variables are the used ones, in the same order.
+    #[doc(hidden)]
+    #[inline]
+    pub fn kernel(&self) -> &Kernel {
+        &self.0.kernel
+    }
+
+    fn new(module: naga::Module, kernel: Kernel) -> Result<Self> {
+        let mut variables = reflect::variables(&module, |_| naga::valid::GlobalUse::empty());
+        // Only one immediate can be in use; its name tells it from those of other entry points.
+        for used in kernel.variables() {
+            let is_same = |v: &&mut Variable| {
+                v.slot == used.slot && v.space == used.space && v.name == used.name
+            };
+            let Some(declared) = variables.iter_mut().find(is_same) else {
+                let problem = format!("`{}` was lost in specialising the module", used.name);
+                return Err(build::invalid(kernel.name(), problem));
+            };
+            *declared = Variable { ty: declared.ty, ..used.clone() };
+        }
+        Ok(Self(Arc::new(Parsed { module, variables, kernel })))
+    }
+}
+
+impl PartialEq for Shader {
+    fn eq(&self, other: &Self) -> bool {
+        self.kernel().id() == other.kernel().id()
+    }
+}
+
+impl Eq for Shader {}
+
+impl Hash for Shader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kernel().id().hash(state);
+    }
+}
+
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Shader").field(&self.name()).finish()
+    }
+}
