@@ -10,6 +10,8 @@ mod element;
 mod error;
 mod grid;
 mod inspect;
+#[cfg(feature = "files")]
+pub mod job;
 mod proxy;
 mod recording;
 mod shader;

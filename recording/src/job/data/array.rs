@@ -1,0 +1,79 @@
+//! Numbers with a type and a shape.
+
+use std::any::type_name;
+use std::path::Path;
+
+use bytemuck::Pod;
+
+use super::{load, save, size_bytes};
+use crate::job::invalid;
+use crate::{Bytes, IntoData, Result, Scalar};
+
+/// Numbers of one type in row-major order, with a shape. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Array {
+    scalar: Scalar,
+    shape: Vec<u64>,
+    bytes: Bytes,
+}
+
+impl Array {
+    /// An array of `values`, whose type must be a [`Scalar`] and whose count must fit `shape`.
+    pub fn new<T: Pod>(shape: &[u64], values: impl IntoData<T>) -> Result<Self> {
+        let scalar = Scalar::of::<T>()
+            .ok_or_else(|| invalid(format!("an array cannot hold `{}`", type_name::<T>())))?;
+        Self::from_shared(scalar, shape, values.into_bytes())
+    }
+
+    /// An array of little-endian `bytes`, whose count must fit `scalar` and `shape`.
+    pub fn from_bytes(scalar: Scalar, shape: &[u64], bytes: impl IntoData<u8>) -> Result<Self> {
+        Self::from_shared(scalar, shape, bytes.into_bytes())
+    }
+
+    fn from_shared(scalar: Scalar, shape: &[u64], bytes: Bytes) -> Result<Self> {
+        let given = bytes.as_slice().len() as u64;
+        if size_bytes(scalar, shape) != Some(given) {
+            return Err(invalid(format!("{given} bytes are not {scalar} in the shape {shape:?}")));
+        }
+        Ok(Self { scalar, shape: shape.to_vec(), bytes })
+    }
+
+    /// Reads a `.npy` file of any version, byte order and memory order. Booleans become `u8`.
+    pub fn load_npy(path: impl AsRef<Path>) -> Result<Self> {
+        load::npy(path.as_ref())
+    }
+
+    /// Reads a file of little-endian values, as one dimension.
+    pub fn load_bin(path: impl AsRef<Path>, scalar: Scalar) -> Result<Self> {
+        load::bin(path.as_ref(), scalar)
+    }
+
+    /// Writes a `.npy` or `.bin` file, as the extension says. It appears whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        save(path.as_ref(), self.scalar, &self.shape, self.bytes())
+    }
+
+    /// The type of the elements.
+    pub fn scalar(&self) -> Scalar {
+        self.scalar
+    }
+
+    /// The dimensions, outermost first.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// The elements as little-endian bytes.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.as_slice()
+    }
+
+    /// A copy of the elements, if they are of type `T`.
+    pub fn to_vec<T: Pod>(&self) -> Option<Vec<T>> {
+        (Scalar::of::<T>() == Some(self.scalar)).then(|| bytemuck::pod_collect_to_vec(self.bytes()))
+    }
+
+    pub(in crate::job) fn into_shared(self) -> Bytes {
+        self.bytes
+    }
+}

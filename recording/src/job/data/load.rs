@@ -1,0 +1,105 @@
+//! Reading data files. The bytes go straight into the allocation that the upload keeps.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use super::npy::{Header, malformed, read_header};
+use super::{Array, zeroed};
+use crate::job::{invalid, io_error};
+use crate::{Result, Scalar};
+
+pub(super) fn bin(path: &Path, scalar: Scalar) -> Result<Array> {
+    let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
+    let (size_bytes, stride) = (bytes.len() as u64, u64::from(scalar.size_bytes()));
+    if !size_bytes.is_multiple_of(stride) {
+        return Err(invalid(format!(
+            "`{}` has {size_bytes} bytes, which is not a whole number of {scalar} at {stride} bytes each",
+            path.display()
+        )));
+    }
+    Array::from_bytes(scalar, &[size_bytes / stride], bytes)
+}
+
+pub(super) fn npy(path: &Path) -> Result<Array> {
+    let (header, mut bytes) = read_npy(path).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => invalid(format!("cannot read `{}`: {error}", path.display())),
+        _ => io_error("read", path, &error),
+    })?;
+    let stride = header.scalar.size_bytes() as usize;
+    if header.is_big_endian {
+        bytes.chunks_exact_mut(stride).for_each(<[u8]>::reverse);
+    }
+    if header.is_bool {
+        bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    }
+    if header.is_column_major && header.shape.len() > 1 && !bytes.is_empty() {
+        let mut rows = zeroed(header.data_bytes, &path.to_string_lossy())?;
+        let reorder = match stride {
+            1 => to_row_major::<1>,
+            2 => to_row_major::<2>,
+            4 => to_row_major::<4>,
+            _ => to_row_major::<8>,
+        };
+        reorder(&bytes, &header.shape, &mut rows);
+        bytes = rows;
+    }
+    Array::from_bytes(header.scalar, &header.shape, bytes)
+}
+
+fn read_npy(path: &Path) -> io::Result<(Header, Vec<u8>)> {
+    let mut file = File::open(path)?;
+    let header = read_header(&mut file)?;
+    let mut bytes = Vec::new();
+    // Only a length that the file bears out is reserved. From a pipe, memory grows as data comes.
+    let metadata = file.metadata()?;
+    if metadata.is_file() {
+        check_length(&header, metadata.len().saturating_sub(file.stream_position()?))?;
+        bytes.try_reserve_exact(usize::try_from(header.data_bytes).unwrap_or(usize::MAX))?;
+    }
+    file.read_to_end(&mut bytes)?;
+    check_length(&header, bytes.len() as u64)?;
+    Ok((header, bytes))
+}
+
+fn check_length(header: &Header, found_bytes: u64) -> io::Result<()> {
+    let Header { scalar, shape, data_bytes, .. } = header;
+    if found_bytes == *data_bytes {
+        return Ok(());
+    }
+    let state = if found_bytes < *data_bytes { "truncated" } else { "longer than one array" };
+    Err(malformed(format!(
+        "it is {state}: {scalar} in the shape {shape:?} takes {data_bytes} bytes, \
+         but {found_bytes} follow the header"
+    )))
+}
+
+fn to_row_major<const SIZE: usize>(columns: &[u8], shape: &[u64], rows: &mut [u8]) {
+    let columns = columns.as_chunks::<SIZE>().0;
+    let mut stride = 1;
+    let mut axes: Vec<Axis> = Vec::new();
+    for &len in shape {
+        axes.push(Axis { len: len as usize, stride, position: 0 });
+        stride *= len as usize;
+    }
+    let mut source = 0;
+    for element in rows.as_chunks_mut::<SIZE>().0 {
+        *element = columns[source];
+        for axis in axes.iter_mut().rev() {
+            axis.position += 1;
+            source += axis.stride;
+            if axis.position < axis.len {
+                break;
+            }
+            axis.position = 0;
+            source -= axis.stride * axis.len;
+        }
+    }
+}
+
+/// One wheel of the odometer that walks a column-major array in row-major order.
+struct Axis {
+    len: usize,
+    stride: usize,
+    position: usize,
+}

@@ -1,0 +1,52 @@
+//! Arrays of numbers: in memory, in `.npy` and `.bin` files, and from one type to another.
+
+mod array;
+mod load;
+mod npy;
+mod number;
+mod save;
+mod source;
+
+use std::path::Path;
+
+pub use array::Array;
+pub use number::Shown;
+pub(super) use number::{Number, describe_values, elements};
+pub(super) use save::{check_destination, save};
+pub(super) use source::{Loaded, Source};
+
+use crate::{ErrorKind, Result, Scalar};
+
+pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// Allocates for the buffer or file `name`, with an error where `vec!` would abort.
+pub(super) fn zeroed(size_bytes: u64, name: &str) -> Result<Vec<u8>> {
+    let len = usize::try_from(size_bytes).ok();
+    len.and_then(|len| bytemuck::try_zeroed_vec(len).ok()).ok_or_else(|| {
+        let message = format!("the host has no room for the {size_bytes} bytes of `{name}`");
+        ErrorKind::OutOfMemory { message }.into()
+    })
+}
+
+/// `None` on overflow. As in NumPy, a dimension of zero does not excuse the others.
+fn size_bytes(scalar: Scalar, shape: &[u64]) -> Option<u64> {
+    let mut factors = shape.iter().filter(|&&size| size != 0);
+    let product =
+        factors.try_fold(scalar.size_bytes().into(), |p: u64, &size| p.checked_mul(size))?;
+    Some(if shape.contains(&0) { 0 } else { product })
+}
+
+/// Names an element by its flat index and, where there are several dimensions, its position.
+pub(super) fn describe_element(index: u64, shape: &[u64]) -> String {
+    if shape.len() <= 1 {
+        return format!("element {index}");
+    }
+    let mut position = vec![0; shape.len()];
+    let mut rest = index;
+    for (coordinate, &size) in position.iter_mut().zip(shape).rev() {
+        (rest, *coordinate) = (rest / size, rest % size);
+    }
+    format!("element {index} at {position:?}")
+}

@@ -1,0 +1,255 @@
+//! TOML values that know their line, with the checks that every part of a file needs.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::data::{self, Number};
+use super::{Array, invalid, io_error};
+use crate::{Error, Location, Result, Scalar, suggest};
+
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count() as u32;
+        invalid("this is not UTF-8 text; save the file as UTF-8")
+            .at(Location::in_file(path.into(), Some(line)))
+    })
+}
+
+/// Drops what editors add, so that a shader is the same shader whichever one saved it.
+pub(super) fn normalise(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+pub(super) struct Document {
+    path: Arc<Path>,
+    text: String,
+    newline_offsets: Vec<usize>,
+}
+
+impl Document {
+    pub fn new(text: &str, path: &Path) -> Self {
+        let text = normalise(text);
+        let newline_offsets = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        Self { path: path.into(), text, newline_offsets }
+    }
+
+    /// As much of the file as could be parsed, and its first syntax error.
+    pub fn parse(&self) -> (Spanned<DeValue<'_>>, Option<Error>) {
+        let (root, errors) = DeTable::parse_recoverable(&self.text);
+        let first = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |s| s.start));
+        let error = first.map(|error| {
+            let line = error.span().map(|span| self.line_at(span.start));
+            invalid(format!("this is not valid TOML: {}", error.message())).at(self.location(line))
+        });
+        (Spanned::new(root.span(), DeValue::Table(root.into_inner())), error)
+    }
+
+    pub fn root<'a>(&'a self, value: &'a Spanned<DeValue<'a>>) -> Node<'a> {
+        Node { document: self, key: "", is_item: false, value }
+    }
+
+    pub fn location(&self, line: Option<u32>) -> Location {
+        Location::in_file(self.path.clone(), line)
+    }
+
+    fn line_at(&self, offset: usize) -> u32 {
+        self.newline_offsets.partition_point(|&newline| newline < offset) as u32 + 1
+    }
+
+    fn location_of(&self, span: Range<usize>) -> Location {
+        self.location(Some(self.line_at(span.start)))
+    }
+}
+
+/// A value, and the key that it stands under.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    pub document: &'a Document,
+    pub key: &'a str,
+    is_item: bool,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn location(self) -> Location {
+        self.document.location_of(self.value.span())
+    }
+
+    pub fn error(self, message: impl Into<String>) -> Error {
+        invalid(message).at(self.location())
+    }
+
+    pub fn unknown<'k>(
+        self,
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'k str>,
+    ) -> Error {
+        self.error(format!("unknown {what} `{name}`; {}", suggest::hint(name, known)))
+    }
+
+    pub fn must_be(self, expected: impl Display) -> Error {
+        let found = match self.value.get_ref() {
+            DeValue::Array(items) => format!("a list of {}", items.len()),
+            DeValue::Table(_) => "a table".to_owned(),
+            _ => self.source().lines().next().unwrap_or_default().to_owned(),
+        };
+        let subject = if self.is_item { "each item of " } else { "" };
+        self.error(format!("{subject}`{}` must be {expected}, not {found}", self.key))
+    }
+
+    fn source(self) -> &'a str {
+        self.document.text.get(self.value.span()).unwrap_or_default()
+    }
+
+    /// The line on which the contents of a string start.
+    pub fn first_line_of_string(self) -> u32 {
+        let skips_newline =
+            ["'''\n", "\"\"\"\n"].iter().any(|open| self.source().starts_with(open));
+        self.document.line_at(self.value.span().start) + u32::from(skips_newline)
+    }
+
+    pub fn as_str(self) -> Option<&'a str> {
+        self.value.get_ref().as_str()
+    }
+
+    pub fn as_bool(self) -> Option<bool> {
+        self.value.get_ref().as_bool()
+    }
+
+    pub fn as_integer(self) -> Option<i128> {
+        let integer = self.value.get_ref().as_integer()?;
+        i128::from_str_radix(integer.as_str(), integer.radix()).ok()
+    }
+
+    pub fn is_table(self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    pub fn string(self) -> Result<&'a str> {
+        self.as_str().ok_or_else(|| self.must_be("a string"))
+    }
+
+    pub fn boolean(self) -> Result<bool> {
+        self.as_bool().ok_or_else(|| self.must_be("true or false"))
+    }
+
+    /// A path, taken from the folder of the file.
+    pub fn path(self) -> Result<PathBuf> {
+        let folder = self.document.path.parent().unwrap_or(Path::new(""));
+        Ok(folder.join(self.string()?))
+    }
+
+    pub fn number(self) -> Result<Number> {
+        let number = match self.value.get_ref() {
+            DeValue::Float(float) => (float.as_str().parse::<f64>().ok())
+                .filter(|value| !value.is_infinite() || float.as_str().ends_with("inf"))
+                .map(Number::Float),
+            // TOML's integers end at `i64::MAX`.
+            DeValue::String(digits) => digits.parse().ok().map(Number::Integer),
+            _ => self.as_integer().map(Number::Integer),
+        };
+        number.ok_or_else(|| self.must_be("a number"))
+    }
+
+    /// Writes this number as a `scalar` at the start of `bytes`.
+    pub fn store(self, scalar: Scalar, bytes: &mut [u8]) -> Result<()> {
+        match self.number()?.store(scalar, bytes) {
+            Some(_) => Ok(()),
+            None => Err(self.must_be(data::describe_values(scalar))),
+        }
+    }
+
+    /// A flat list of numbers.
+    pub fn values(self, scalar: Scalar) -> Result<Array> {
+        let items = self.list()?;
+        let stride = scalar.size_bytes() as usize;
+        let mut bytes = vec![0; items.len() * stride];
+        let shape = [items.len() as u64];
+        for (item, element) in items.zip(bytes.chunks_exact_mut(stride)) {
+            item.store(scalar, element)?;
+        }
+        Array::from_bytes(scalar, &shape, bytes)
+    }
+
+    pub fn list(self) -> Result<impl ExactSizeIterator<Item = Node<'a>>> {
+        let items = self.value.get_ref().as_array().ok_or_else(|| self.must_be("a list"))?;
+        Ok(items.iter().map(move |value| Node { value, is_item: true, ..self }))
+    }
+
+    pub fn table(self) -> Result<Table<'a>> {
+        let entries = self.value.get_ref().as_table().ok_or_else(|| self.must_be("a table"))?;
+        Ok(Table { node: self, entries })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    pub node: Node<'a>,
+    entries: &'a DeTable<'a>,
+}
+
+impl<'a> Table<'a> {
+    pub fn entries(self) -> impl Iterator<Item = Node<'a>> {
+        let document = self.node.document;
+        (self.entries.iter()).map(move |(key, value)| Node {
+            document,
+            key: key.get_ref(),
+            is_item: false,
+            value,
+        })
+    }
+
+    pub fn get(self, key: &str) -> Option<Node<'a>> {
+        self.entries().find(|entry| entry.key == key)
+    }
+
+    /// The entries of the table under `key`, which may be left out.
+    pub fn entries_of(self, key: &str) -> Result<impl Iterator<Item = Node<'a>>> {
+        Ok(self.get(key).map(Node::table).transpose()?.into_iter().flat_map(Table::entries))
+    }
+
+    pub fn require(self, key: &str) -> Result<Node<'a>> {
+        self.get(key).ok_or_else(|| self.node.error(format!("`{key}` is missing{}", self.place())))
+    }
+
+    pub fn allow_only(self, known: &[&str]) -> Result<()> {
+        self.entries().find(|entry| !known.contains(&entry.key)).map_or(Ok(()), |entry| {
+            let hint = suggest::hint(entry.key, known.iter().copied());
+            Err(entry.error(format!("unknown key `{}`{}; {hint}", entry.key, self.place())))
+        })
+    }
+
+    pub fn at_most_one_of(self, keys: &[&str]) -> Result<Option<Node<'a>>> {
+        let mut given = self.entries().filter(|entry| keys.contains(&entry.key));
+        match (given.next(), given.next()) {
+            (Some(first), Some(second)) => Err(second.error(format!(
+                "`{}` and `{}` cannot both be given{}",
+                first.key,
+                second.key,
+                self.place()
+            ))),
+            (only, _) => Ok(only),
+        }
+    }
+
+    pub fn one_of(self, keys: &[&str]) -> Result<Node<'a>> {
+        self.at_most_one_of(keys)?.ok_or_else(|| {
+            self.node.error(format!("one of `{}` is needed{}", keys.join("`, `"), self.place()))
+        })
+    }
+
+    fn place(self) -> String {
+        match self.node {
+            Node { key: "", .. } | Node { is_item: true, .. } => String::new(),
+            Node { key, .. } => format!(" in `{key}`"),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Inline values, laid out as their shader declares them.
+
+use naga::proc::Alignment;
+use naga::{ArraySize, Handle, Module, StructMember, Type, TypeInner};
+
+use super::data::{self, Number};
+use super::document::Node;
+use super::scope::Scope;
+use super::settle::Sizes;
+use super::size::Size;
+use crate::shader::reflect::host_scalar;
+use crate::{Result, Scalar, Shader, Variable};
+
+/// The bytes of a value, with gaps for the sizes that stand in it.
+#[derive(Debug)]
+pub(super) struct InlineValue {
+    bytes: Vec<u8>,
+    gaps: Vec<Gap>,
+}
+
+#[derive(Debug)]
+struct Gap {
+    offset_bytes: usize,
+    scalar: Scalar,
+    size: Size,
+    key: String,
+}
+
+impl InlineValue {
+    pub fn parse(
+        node: Node,
+        shader: &Shader,
+        variable: &Variable,
+        scope: &mut Scope,
+    ) -> Result<Self> {
+        let bytes = data::zeroed(variable.layout.size_bytes.into(), &variable.name)?;
+        let value = Self { bytes, gaps: Vec::new() };
+        let mut writer = Writer { module: &shader.0.module, scope, value };
+        writer.write(node, variable.ty, 0)?;
+        Ok(writer.value)
+    }
+
+    pub fn bytes(&self, sizes: &Sizes) -> Result<Vec<u8>> {
+        let mut bytes = self.bytes.clone();
+        for Gap { offset_bytes, scalar, size, key } in &self.gaps {
+            let value = sizes.evaluate(size, key)?;
+            if Number::Integer(value.into()).store(*scalar, &mut bytes[*offset_bytes..]).is_none() {
+                let values = data::describe_values(*scalar);
+                return Err(
+                    size.error(format!("`{key}` must be {values}, but `{size}` is {value}"))
+                );
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    scope: &'a mut Scope,
+    value: InlineValue,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, node: Node, ty: Handle<Type>, offset_bytes: u32) -> Result<()> {
+        match self.module.types[ty].inner {
+            TypeInner::Scalar(scalar) => self.write_number(node, scalar, offset_bytes),
+            TypeInner::Vector { size, scalar } => {
+                for (index, item) in items(node, size as u32, "numbers")? {
+                    self.write_number(
+                        item,
+                        scalar,
+                        offset_bytes + index * u32::from(scalar.width),
+                    )?;
+                }
+                Ok(())
+            }
+            TypeInner::Matrix { columns, rows, scalar } => {
+                let width = u32::from(scalar.width);
+                let column_stride = Alignment::from(rows) * width;
+                let (columns, rows) = (columns as u32, rows as u32);
+                for (index, item) in items(node, columns * rows, "numbers, column by column")? {
+                    let within = index / rows * column_stride + index % rows * width;
+                    self.write_number(item, scalar, offset_bytes + within)?;
+                }
+                Ok(())
+            }
+            TypeInner::Array { base, size: ArraySize::Constant(len), stride } => {
+                for (index, item) in items(node, len.get(), "elements")? {
+                    self.write(item, base, offset_bytes + index * stride)?;
+                }
+                Ok(())
+            }
+            TypeInner::Struct { ref members, .. } => self.write_struct(node, members, offset_bytes),
+            _ => Err(not_inline(node)),
+        }
+    }
+
+    fn write_struct(&mut self, node: Node, members: &[StructMember], offset: u32) -> Result<()> {
+        // A GLSL block with one member is bound by that member's name, so it takes its value.
+        if let [only] = members
+            && !node.is_table()
+        {
+            return self.write(node, only.ty, offset + only.offset);
+        }
+        let names: Vec<String> = (members.iter().enumerate())
+            .map(|(index, member)| member.name.clone().unwrap_or_else(|| format!("member{index}")))
+            .collect();
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let table = (node.table())
+            .map_err(|_| node.must_be(format!("a table of `{}`", names.join("`, `"))))?;
+        table.allow_only(&names)?;
+        for (name, member) in names.iter().zip(members) {
+            self.write(table.require(name)?, member.ty, offset + member.offset)?;
+        }
+        Ok(())
+    }
+
+    fn write_number(&mut self, node: Node, scalar: naga::Scalar, offset_bytes: u32) -> Result<()> {
+        let scalar = host_scalar(scalar).ok_or_else(|| not_inline(node))?;
+        let offset_bytes = offset_bytes as usize;
+        if node.as_str().is_some() && node.number().is_err() {
+            let size = self.scope.size(node)?;
+            self.value.gaps.push(Gap { offset_bytes, scalar, size, key: node.key.to_owned() });
+            return Ok(());
+        }
+        node.store(scalar, &mut self.value.bytes[offset_bytes..])
+    }
+}
+
+fn items<'a>(
+    node: Node<'a>,
+    len: u32,
+    of: &str,
+) -> Result<impl Iterator<Item = (u32, Node<'a>)> + use<'a>> {
+    let list = node.list().ok().filter(|list| list.len() == len as usize);
+    Ok((0..).zip(list.ok_or_else(|| node.must_be(format!("a list of {len} {of}")))?))
+}
+
+fn not_inline(node: Node) -> crate::Error {
+    node.error(format!("`{}` has a type that cannot be written as an inline value", node.key))
+}

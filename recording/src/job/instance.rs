@@ -1,0 +1,110 @@
+//! A job whose sizes are settled, and its downloads.
+
+use std::path::Path;
+
+use super::commands::Origin;
+use super::data::{self, Shown};
+use super::expectation::Expected;
+use super::{Array, Expectation};
+use crate::{Download, Recording, Result, Scalar};
+
+/// A [`Job`](super::Job) with its sizes and data: a recording to run, and what to read afterwards.
+#[derive(Debug)]
+pub struct JobInstance {
+    pub(super) recording: Recording,
+    pub(super) outputs: Vec<JobOutput>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl JobInstance {
+    /// The commands.
+    pub fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// The downloads, in the order of the file.
+    pub fn outputs(&self) -> &[JobOutput] {
+        &self.outputs
+    }
+
+    /// The download of this name.
+    pub fn output(&self, name: &str) -> Result<&JobOutput> {
+        self.outputs.iter().find(|output| output.name == name).ok_or_else(|| {
+            let hint = crate::suggest::hint(name, self.outputs.iter().map(JobOutput::name));
+            super::invalid(format!("no download is named `{name}`; {hint}"))
+        })
+    }
+
+    /// One message for each input that was rounded to its buffer's type. They are logged as well.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str)
+    }
+}
+
+/// One `download` command of a [`JobInstance`].
+#[derive(Debug)]
+pub struct JobOutput {
+    pub(super) name: String,
+    pub(super) scalar: Scalar,
+    pub(super) shape: Vec<u64>,
+    pub(super) download: Download<u8>,
+    pub(super) expected: Option<Expected>,
+    pub(super) origin: Origin,
+}
+
+impl JobOutput {
+    /// Its name, which is unique in the job.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The type of its elements.
+    pub fn scalar(&self) -> Scalar {
+        self.scalar
+    }
+
+    /// The shape of its buffer or, for a range, its length.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// The ticket for its bytes.
+    pub fn download(&self) -> Download<u8> {
+        self.download
+    }
+
+    /// The bytes that were read with [`download`](Self::download), with their type and shape.
+    pub fn array(&self, bytes: Vec<u8>) -> Result<Array> {
+        Array::from_bytes(self.scalar, &self.shape, bytes)
+    }
+
+    /// What the file expects of it, if anything.
+    ///
+    /// Only this call reads an `expect_file` and checks the length, so a job runs on other data
+    /// whatever it expects.
+    pub fn expectation(&self) -> Result<Option<Expectation>> {
+        let loaded = self.expected.as_ref().map(|expected| expected.load(self));
+        loaded.transpose().map_err(|error| self.origin.blame(error))
+    }
+
+    /// Finds out, before any work is done, whether [`save`](Self::save) could write to `path`.
+    #[doc(hidden)]
+    pub fn check_destination(&self, path: &Path) -> Result<()> {
+        data::check_destination(path, self.scalar, &self.shape)
+    }
+
+    /// As [`Array::save`], from borrowed bytes.
+    #[doc(hidden)]
+    pub fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        data::save(path, self.scalar, &self.shape, bytes)
+    }
+
+    /// The elements in `bytes`, for printing.
+    #[doc(hidden)]
+    pub fn elements<'a>(
+        &self,
+        bytes: &'a [u8],
+    ) -> impl ExactSizeIterator<Item = Shown<'a>> + use<'a> {
+        data::elements(self.scalar, bytes)
+    }
+}

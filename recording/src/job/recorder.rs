@@ -1,0 +1,146 @@
+//! From a job and its arguments to a recording.
+
+use super::buffers::Place;
+use super::commands::{Step, Upload};
+use super::data::{Loaded, Source};
+use super::settle::{Filling, Sizes};
+use super::{Job, JobArguments, JobInstance, JobOutput, invalid, or_at};
+use crate::{BufRange, ErrorKind, Kind, Location, Recording, Result, Scalar, suggest};
+
+/// What commands record into, once every size is settled.
+pub(super) struct Recorder<'a> {
+    pub sizes: Sizes<'a>,
+    pub outputs: Vec<JobOutput>,
+    pub is_plan_only: bool,
+    /// The data of the command being recorded, if it is an upload that has any.
+    pub data: Option<Loaded>,
+    job: &'a Job,
+    buffers: Vec<Resolved>,
+    recording: Recording,
+}
+
+/// A [`Place`] with its sizes filled in.
+#[derive(Clone)]
+pub(super) struct Resolved {
+    pub range: BufRange,
+    pub scalar: Scalar,
+    /// The buffer's own, or one dimension for a range.
+    pub shape: Vec<u64>,
+}
+
+pub(super) fn record(job: &Job, arguments: &JobArguments) -> Result<JobInstance> {
+    let in_file = |error| or_at(error, &job.file);
+    let data = load_uploads(job, arguments).map_err(in_file)?;
+    let sizes = Sizes::settle(job, &arguments.sizes, &fillings(job, &data)).map_err(in_file)?;
+    let warnings = data.iter().flatten().filter_map(|loaded| loaded.warning.clone()).collect();
+    let mut recorder = Recorder {
+        sizes,
+        outputs: Vec::new(),
+        is_plan_only: arguments.is_plan_only,
+        data: None,
+        job,
+        buffers: Vec::new(),
+        recording: Recording::new(),
+    };
+    recorder.declare_buffers()?;
+    for (step, data) in job.steps.iter().zip(data) {
+        recorder.data = data;
+        step.record(&mut recorder)?;
+        recorder.check()?;
+    }
+    Ok(JobInstance { recording: recorder.recording, outputs: recorder.outputs, warnings })
+}
+
+/// The data of each step, in the type of its buffer.
+fn load_uploads(job: &Job, arguments: &JobArguments) -> Result<Vec<Option<Loaded>>> {
+    let mut inputs: Vec<Option<&Source>> = vec![None; job.steps.len()];
+    for (name, source) in &arguments.inputs {
+        if inputs[upload_named(job, name)?].replace(source).is_some() {
+            return Err(invalid(format!("the input `{name}` is given twice")));
+        }
+    }
+    let load = |(step, input): (&Step, _)| {
+        let Some(upload) = step.upload() else { return Ok(None) };
+        let buffer = &job.buffers[upload.to.buffer];
+        upload.load(input, buffer, arguments.is_plan_only).map_err(|error| step.blame(error))
+    };
+    job.steps.iter().zip(inputs).map(load).collect()
+}
+
+fn upload_named(job: &Job, name: &str) -> Result<usize> {
+    let uploads = || job.steps.iter().filter_map(|step| Some((step.origin.index, step.upload()?)));
+    let mut fitting = uploads().filter(|(_, upload)| upload.name == name);
+    match (fitting.next(), fitting.next()) {
+        (Some((index, _)), None) => Ok(index),
+        (Some((first, _)), Some((second, _))) => Err(invalid(format!(
+            "the input `{name}` fits several uploads, commands {first} and {second}; \
+             give each its own `name`"
+        ))),
+        (None, _) => {
+            let hint = suggest::hint(name, uploads().map(|(_, upload)| upload.name.as_str()));
+            Err(invalid(format!("no upload is named `{name}`; {hint}")))
+        }
+    }
+}
+
+fn fillings<'a>(job: &'a Job, data: &'a [Option<Loaded>]) -> Vec<Filling<'a>> {
+    let filling = |(step, data): (&'a Step, &'a Option<Loaded>)| {
+        let Upload { to, .. } = step.upload().filter(|upload| upload.to.is_whole())?;
+        let Loaded { array, origin, .. } = data.as_ref()?;
+        Some(Filling { step, buffer: &job.buffers[to.buffer], shape: array.shape(), origin })
+    };
+    job.steps.iter().zip(data).filter_map(filling).collect()
+}
+
+impl Recorder<'_> {
+    fn declare_buffers(&mut self) -> Result<()> {
+        for buffer in &self.job.buffers {
+            let shape = buffer.shape.iter().map(|size| self.sizes.evaluate(size, &buffer.name));
+            let shape = shape.collect::<Result<Vec<u64>>>()?;
+            let kind = if buffer.is_scratch { Kind::Scratch } else { Kind::Zeroed };
+            let recording = self.recording_at(&buffer.location, Some(&buffer.name));
+            let range = recording.declare(kind, buffer.scalar.into(), shape.as_slice());
+            self.buffers.push(Resolved { range, scalar: buffer.scalar, shape });
+        }
+        self.check()
+    }
+
+    /// Stops at the recording's first mistake, since later ones may only follow from it.
+    fn check(&self) -> Result<()> {
+        self.recording.contents().mistake.clone().map_or(Ok(()), Err)
+    }
+
+    /// The recording, ready for one declaration or command.
+    pub fn recording_at(&mut self, location: &Location, label: Option<&str>) -> &mut Recording {
+        if let Some(label) = label {
+            self.recording.label(label);
+        }
+        self.recording.at(location.clone())
+    }
+
+    pub fn resolve(&self, place: &Place) -> Result<Resolved> {
+        let whole = &self.buffers[place.buffer];
+        if place.is_whole() {
+            return Ok(whole.clone());
+        }
+        let len = whole.range.len();
+        let evaluate = |size| self.sizes.evaluate(size, &place.text);
+        let start = place.start.as_ref().map_or(Ok(0), evaluate)?;
+        let end = place.end.as_ref().map_or(Ok(len), evaluate)?;
+        let range = whole.range.slice(start, end);
+        // Left to the planner, this would first show as data of the wrong length.
+        if range.fault.is_some() {
+            let buffer = format!("`{}`", self.job.buffers[place.buffer].name);
+            return Err(ErrorKind::RangeOutOfBounds { buffer, start, end, len }.into());
+        }
+        Ok(Resolved { range, scalar: whole.scalar, shape: vec![range.len()] })
+    }
+
+    /// Where the sizes of `place` came from, as a clause to end a message.
+    pub fn describe_sizes(&self, place: &Place) -> String {
+        if place.is_whole() {
+            return self.sizes.describe_values(&self.job.buffers[place.buffer].shape);
+        }
+        self.sizes.describe_values(place.start.iter().chain(&place.end))
+    }
+}

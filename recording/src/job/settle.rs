@@ -1,0 +1,211 @@
+//! Gives named sizes their values: from the caller, from data, and last from `[sizes]`.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::buffers::Buffer;
+use super::commands::Step;
+use super::size::{Fault, Size};
+use super::{Job, invalid};
+use crate::{Result, suggest};
+
+/// The data of an upload that fills a whole buffer.
+pub(super) struct Filling<'a> {
+    pub step: &'a Step,
+    pub buffer: &'a Buffer,
+    pub shape: &'a [u64],
+    /// How messages refer to the data.
+    pub origin: &'a str,
+}
+
+struct Settled {
+    value: u64,
+    origin: String,
+}
+
+pub(super) struct Sizes<'a> {
+    job: &'a Job,
+    settled: BTreeMap<String, Settled>,
+}
+
+impl<'a> Sizes<'a> {
+    pub fn settle(job: &'a Job, given: &[(String, u64)], fillings: &[Filling]) -> Result<Self> {
+        let mut sizes = Self { job, settled: BTreeMap::new() };
+        for (name, value) in given {
+            if !job.size_names.contains(name) {
+                let hint = suggest::hint(name, job.size_names.iter().map(String::as_str));
+                return Err(invalid(format!("no size is named `{name}`; {hint}")));
+            }
+            sizes.set(name, *value, "`--size`")?;
+        }
+        let mut flat = Vec::new();
+        for filling in fillings {
+            let set = match filling.buffer.shape.len() {
+                1 => sizes.take_shape(filling, &[filling.len()]),
+                rank if rank == filling.shape.len() => sizes.take_shape(filling, filling.shape),
+                _ if filling.shape.len() <= 1 => {
+                    flat.push(filling);
+                    Ok(())
+                }
+                _ => Err(invalid(format!(
+                    "{} has the shape {:?}, but `{}` takes flat data or the shape {}",
+                    filling.origin,
+                    filling.shape,
+                    filling.buffer.name,
+                    filling.buffer.describe_shape()
+                ))),
+            };
+            set.map_err(|error| filling.step.blame(error))?;
+        }
+        while sizes.take_a_length(&flat)? || sizes.take_defaults(&flat)? {}
+        Ok(sizes)
+    }
+
+    /// The value of a size that stands in the buffer or under the key `user`.
+    pub fn evaluate(&self, size: &Size, user: &str) -> Result<u64> {
+        size.evaluate(|name| self.value(name)).map_err(|fault| {
+            let problem = match fault {
+                Fault::Unknown(name) => return size.error(self.describe_unknown(name, user)),
+                Fault::Negative(value) => format!("is {value}, which is negative"),
+                Fault::DivisionByZero => "divides by zero".to_owned(),
+                Fault::Overflow => "overflows".to_owned(),
+            };
+            let values = self.describe_values([size]);
+            size.error(format!("the size `{size}` of `{user}` {problem}{values}"))
+        })
+    }
+
+    /// The settled names among `sizes` as a clause to end a message, with where each came from.
+    pub fn describe_values<'s>(&self, sizes: impl IntoIterator<Item = &'s Size>) -> String {
+        let names: BTreeSet<&str> = sizes.into_iter().flat_map(Size::names).collect();
+        let values: Vec<String> = (names.into_iter())
+            .filter_map(|name| {
+                let Settled { value, origin } = self.settled.get(name)?;
+                Some(format!("{name} = {value} from {origin}"))
+            })
+            .collect();
+        if values.is_empty() { String::new() } else { format!(" ({})", values.join(", ")) }
+    }
+
+    fn describe_unknown(&self, name: &str, user: &str) -> String {
+        let remedy = match self.job.default_sizes.iter().find(|(known, _)| known == name) {
+            Some((_, default)) => format!("`[sizes]` makes it `{default}`, which has none either"),
+            None => format!("give it one with `--size {name}=N`, by an input or in `[sizes]`"),
+        };
+        let buffers = self.job.buffers.iter().map(|buffer| buffer.name.as_str());
+        let known = self.settled.keys().map(String::as_str).chain(buffers);
+        // Any one letter is a single edit from any other.
+        let nearest = suggest::nearest(name, known).filter(|_| name.len() > 1);
+        let hint = nearest.map(|near| format!("; or did you mean `{near}`?")).unwrap_or_default();
+        format!("the size `{name}` of `{user}` has no value; {remedy}{hint}")
+    }
+
+    fn value(&self, name: &str) -> Option<u64> {
+        self.settled.get(name).map(|settled| settled.value)
+    }
+
+    fn set(&mut self, name: &str, value: u64, origin: &str) -> Result<()> {
+        let new = || Settled { value, origin: origin.to_owned() };
+        let first = self.settled.entry(name.to_owned()).or_insert_with(new);
+        if first.value == value {
+            return Ok(());
+        }
+        Err(invalid(format!(
+            "the size `{name}` is {} from {}, but {value} from {origin}",
+            first.value, first.origin
+        )))
+    }
+
+    fn take_shape(&mut self, filling: &Filling, shape: &[u64]) -> Result<()> {
+        for (size, &value) in filling.buffer.shape.iter().zip(shape) {
+            if let Some(name) = size.bare_name() {
+                self.set(name, value, filling.origin)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Settles one name from flat data whose buffer has no other unknown, if there is any.
+    fn take_a_length(&mut self, flat: &[&Filling]) -> Result<bool> {
+        for filling in flat {
+            let Buffer { name: buffer, shape, .. } = filling.buffer;
+            let mut unknown =
+                shape.iter().flat_map(Size::names).filter(|n| self.value(n).is_none());
+            let Some(name) = unknown.next() else { continue };
+            if unknown.any(|other| other != name) || !filling.has_bare(name) {
+                continue;
+            }
+            let compare = |value| self.compare_len(shape, name, value, filling.len());
+            // A bare name is a factor of the length, so it is no greater.
+            let value = first_where(filling.len(), |value| compare(value).is_ge());
+            if compare(value).is_eq() && !compare(value + 1).is_eq() {
+                self.set(name, value, filling.origin)?;
+                return Ok(true);
+            }
+            // An empty buffer says nothing about its other dimensions.
+            if filling.len() > 0 {
+                return Err(filling.step.blame(invalid(format!(
+                    "{} has {} elements, which no value of `{name}` fits into `{buffer}` of shape {}{}",
+                    filling.origin,
+                    filling.len(),
+                    filling.buffer.describe_shape(),
+                    self.describe_values(shape)
+                ))));
+            }
+        }
+        Ok(false)
+    }
+
+    /// How the element count of `shape` compares with `len` if `name` has this `value`.
+    fn compare_len(&self, shape: &[Size], name: &str, value: u64, len: u64) -> Ordering {
+        let value_of = |other: &str| if other == name { Some(value) } else { self.value(other) };
+        let product = shape.iter().try_fold(1u64, |product, size| {
+            product.checked_mul(size.evaluate(value_of)?).ok_or(Fault::Overflow)
+        });
+        match product {
+            Ok(product) => product.cmp(&len),
+            Err(Fault::Overflow) => Ordering::Greater,
+            Err(_) => Ordering::Less,
+        }
+    }
+
+    /// Takes values from `[sizes]`: first those that no data could give, then one buffer's at a time,
+    /// since each may let data settle more.
+    fn take_defaults(&mut self, flat: &[&Filling]) -> Result<bool> {
+        let mut ready: Vec<&(String, Size)> = (self.job.default_sizes.iter())
+            .filter(|(name, _)| self.value(name).is_none())
+            .filter(|(_, size)| size.names().all(|name| self.value(name).is_some()))
+            .collect();
+        let first_filling = |name: &str| flat.iter().position(|filling| filling.has_bare(name));
+        let turn = ready.iter().map(|(name, _)| first_filling(name)).min();
+        ready.retain(|(name, _)| Some(first_filling(name)) == turn);
+        for (name, size) in &ready {
+            self.set(name, self.evaluate(size, name)?, "`[sizes]`")?;
+        }
+        Ok(!ready.is_empty())
+    }
+}
+
+impl Filling<'_> {
+    fn len(&self) -> u64 {
+        self.shape.iter().product()
+    }
+
+    fn has_bare(&self, name: &str) -> bool {
+        self.buffer.shape.iter().any(|size| size.bare_name() == Some(name))
+    }
+}
+
+/// The least value for which `holds` has turned true, or else `max`.
+fn first_where(max: u64, holds: impl Fn(u64) -> bool) -> u64 {
+    let (mut low, mut high) = (0, max);
+    while low < high {
+        let middle = low.midpoint(high);
+        if holds(middle) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    low
+}

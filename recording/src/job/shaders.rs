@@ -1,0 +1,75 @@
+//! The `[shaders]` table.
+
+use std::path::Path;
+
+use super::data::{Number, has_extension};
+use super::document::{Node, Table, normalise, read_text};
+use super::{invalid, or_at};
+use crate::{Error, ErrorKind, Result, Shader, ShaderBuilder};
+
+pub(super) fn parse(node: Node) -> Result<Shader> {
+    let table = node.table()?;
+    table.allow_only(&["wgsl", "file", "entry", "constants"])?;
+    let source = table.one_of(&["wgsl", "file"])?;
+    let shader = match source.key {
+        "wgsl" => embedded(table, source),
+        _ => from_file(table, &source.path()?),
+    };
+    shader.map_err(|error| or_at(error, &source.location()))
+}
+
+fn embedded(table: Table, source: Node) -> Result<Shader> {
+    let (name, text) = (table.node.key, source.string()?);
+    build(Shader::wgsl(name, text), table).or_else(|_| {
+        // Blank lines make the compiler count as the file does. A valid shader goes without them,
+        // since its text is its identity.
+        let blank_lines = "\n".repeat(source.first_line_of_string() as usize - 1);
+        build(Shader::wgsl(name, &(blank_lines + text)), table).map_err(|error| {
+            match point_into(error, source.location().file()) {
+                (error, None) => error,
+                (error, line) => error.at(source.document.location(line)),
+            }
+        })
+    })
+}
+
+fn from_file(table: Table, path: &Path) -> Result<Shader> {
+    let name = table.node.key;
+    if has_extension(path, "wgsl") {
+        let text = normalise(&read_text(path)?);
+        return build(Shader::wgsl(name, &text), table).map_err(|error| point_into(error, path).0);
+    }
+    #[cfg(feature = "spirv")]
+    if has_extension(path, "spv") {
+        let binary = std::fs::read(path).map_err(|error| super::io_error("read", path, &error))?;
+        return build(Shader::spirv(name, &binary), table);
+    }
+    let readable = if cfg!(feature = "spirv") { "`.wgsl` or `.spv`" } else { "`.wgsl`" };
+    Err(invalid(format!("`{}`, the file of shader `{name}`, must be {readable}", path.display())))
+}
+
+fn build(mut builder: ShaderBuilder, table: Table) -> Result<Shader> {
+    if let Some(entry) = table.get("entry") {
+        builder = builder.entry(entry.string()?);
+    }
+    for constant in table.entries_of("constants")? {
+        let number = match constant.as_bool() {
+            Some(flag) => Number::Integer(flag.into()),
+            None => constant.number()?,
+        };
+        builder = builder.constant(constant.key, number.to_f64());
+    }
+    builder.build()
+}
+
+/// Turns the `shader:line:column` in a compiler's report into `file:line:column`, and gives the line.
+fn point_into(error: Error, file: &Path) -> (Error, Option<u32>) {
+    if let ErrorKind::InvalidShader { shader, message } = error.kind()
+        && let Some((before, after)) = message.split_once(&format!("─ {shader}:"))
+        && let Some(line) = after.split(':').next().and_then(|line| line.parse().ok())
+    {
+        let message = format!("{before}─ {}:{after}", file.display());
+        return (ErrorKind::InvalidShader { shader: shader.clone(), message }.into(), Some(line));
+    }
+    (error, None)
+}
