@@ -40,7 +40,7 @@ impl JobArguments {
         self
     }
 
-    /// Lets uploads go without data and leaves each `fill` unmade. The result plans, but cannot run.
+    /// Lets uploads go without data and leaves each `fill` unmade. The result is only for planning.
     #[doc(hidden)]
     pub fn plan_only(mut self) -> Self {
         self.is_plan_only = true;

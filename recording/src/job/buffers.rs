@@ -47,6 +47,8 @@ pub(super) struct Place {
     pub buffer: usize,
     pub start: Option<Size>,
     pub end: Option<Size>,
+    /// Whether nothing earlier in the file names the buffer.
+    pub is_first_use: bool,
     /// As it is written, for messages.
     pub text: String,
 }
@@ -66,7 +68,8 @@ impl Place {
         let buffer = scope.buffer_index(name, node)?;
         let mut bound = |text: &str| (!text.is_empty()).then(|| scope.expression(text, node));
         let (start, end) = (bound(start).transpose()?, bound(end).transpose()?);
-        Ok(Self { buffer, start, end, text: text.to_owned() })
+        let is_first_use = scope.used_buffers.insert(buffer);
+        Ok(Self { buffer, start, end, is_first_use, text: text.to_owned() })
     }
 
     pub fn is_whole(&self) -> bool {

@@ -77,3 +77,67 @@ fn io_error(action: &str, path: &Path, error: &io::Error) -> Error {
 fn or_at(error: Error, location: &Location) -> Error {
     if error.location().is_some() { error } else { error.at(location.clone()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Op, Payload, Scalar};
+
+    const ECHO: &str = r#"format = 1
+        buffers.x = { type = "f32", shape = ["rows", 2] }
+        commands = [
+            { op = "upload", buffer = "x" },
+            { op = "download", buffer = "x", expect = [1, 2, 3, 4] },
+        ]"#;
+
+    fn echo(input: Array) -> JobInstance {
+        let job = Job::parse(ECHO, "echo.toml").unwrap();
+        job.record(&JobArguments::new().input("x", input)).unwrap()
+    }
+
+    #[test]
+    fn an_array_of_the_right_type_is_uploaded_without_a_copy() {
+        let input = Array::new(&[6], vec![0f32; 6]).unwrap();
+        let instance = echo(input.clone());
+        let op = &instance.recording().contents().commands[0].op;
+        let Op::Upload { payload: Payload::Bytes(bytes), .. } = op else { panic!("{op:?}") };
+        assert!(std::ptr::eq(bytes.as_slice(), input.bytes()));
+        assert_eq!(instance.output("x").unwrap().shape(), [3, 2]);
+    }
+
+    #[test]
+    fn a_mismatch_has_its_first_index_and_count() {
+        let instance = echo(Array::new(&[2, 2], &[0i8; 4]).unwrap());
+        let expectation = instance.outputs()[0].expectation().unwrap().unwrap();
+        let check = |values: &[f32]| expectation.check(bytemuck::cast_slice(values));
+        assert_eq!(check(&[1.0, 2.0, 3.0, 4.0]), Ok(()));
+        let mismatch = check(&[1.0, 2.0, 0.0, 0.0]).unwrap_err();
+        assert_eq!((mismatch.first_index(), mismatch.count()), (2, 2));
+        assert!(check(&[1.0, 2.0]).is_err());
+    }
+
+    #[test]
+    fn an_array_must_fit_its_shape() {
+        assert!(Array::new(&[2, 2], &[0u8; 3]).is_err());
+        assert!(Array::new(&[1], &[[0u8; 3]]).is_err());
+        assert!(Array::from_bytes(Scalar::F64, &[1 << 61], Vec::new()).is_err());
+    }
+
+    #[test]
+    fn an_array_is_saved_and_loaded() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.npy");
+        Array::new(&[1, 2], &[-1i16, 2]).unwrap().save(&path).unwrap();
+        let array = Array::load_npy(&path).unwrap();
+        assert_eq!((array.shape(), array.to_vec()), (&[1, 2][..], Some(vec![-1i16, 2])));
+        assert_eq!(array.to_vec::<u16>(), None);
+    }
+
+    #[test]
+    fn jobs_can_be_shared_between_threads() {
+        let job = Job::parse(ECHO, "echo.toml").unwrap();
+        let arguments = JobArguments::new().input("x", Array::new(&[2], &[0f32; 2]).unwrap());
+        let instance = std::thread::scope(|scope| scope.spawn(|| job.record(&arguments)).join());
+        assert_eq!(instance.unwrap().unwrap().recording().commands().len(), 2);
+    }
+}

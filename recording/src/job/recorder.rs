@@ -1,6 +1,6 @@
 //! From a job and its arguments to a recording.
 
-use super::buffers::Place;
+use super::buffers::{Buffer, Place};
 use super::commands::{Step, Upload};
 use super::data::{Loaded, Source};
 use super::settle::{Filling, Sizes};
@@ -42,7 +42,7 @@ pub(super) fn record(job: &Job, arguments: &JobArguments) -> Result<JobInstance>
         buffers: Vec::new(),
         recording: Recording::new(),
     };
-    recorder.declare_buffers()?;
+    recorder.declare_buffers(&data)?;
     for (step, data) in job.steps.iter().zip(data) {
         recorder.data = data;
         step.record(&mut recorder)?;
@@ -93,11 +93,21 @@ fn fillings<'a>(job: &'a Job, data: &'a [Option<Loaded>]) -> Vec<Filling<'a>> {
 }
 
 impl Recorder<'_> {
-    fn declare_buffers(&mut self) -> Result<()> {
-        for buffer in &self.job.buffers {
+    fn declare_buffers(&mut self, data: &[Option<Loaded>]) -> Result<()> {
+        let kind_of =
+            |buffer: &Buffer| if buffer.is_scratch { Kind::Scratch } else { Kind::Zeroed };
+        let mut kinds: Vec<Kind> = self.job.buffers.iter().map(kind_of).collect();
+        for (step, data) in self.job.steps.iter().zip(data) {
+            if let Some(upload) = step.upload().filter(|upload| upload.can_be_port())
+                && self.is_plan_only
+                && data.is_none()
+            {
+                kinds[upload.to.buffer] = Kind::Input;
+            }
+        }
+        for (buffer, kind) in self.job.buffers.iter().zip(kinds) {
             let shape = buffer.shape.iter().map(|size| self.sizes.evaluate(size, &buffer.name));
             let shape = shape.collect::<Result<Vec<u64>>>()?;
-            let kind = if buffer.is_scratch { Kind::Scratch } else { Kind::Zeroed };
             let recording = self.recording_at(&buffer.location, Some(&buffer.name));
             let range = recording.declare(kind, buffer.scalar.into(), shape.as_slice());
             self.buffers.push(Resolved { range, scalar: buffer.scalar, shape });

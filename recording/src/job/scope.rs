@@ -12,6 +12,8 @@ pub(super) struct Scope {
     /// Filled before `buffers`, so that a shape cannot take a later buffer's name for a size.
     pub buffer_indices: BTreeMap<String, usize>,
     pub buffers: Vec<Buffer>,
+    /// The indices of the buffers that commands have named.
+    pub used_buffers: BTreeSet<usize>,
     pub shaders: BTreeMap<String, Shader>,
     pub size_names: BTreeSet<String>,
     pub download_names: BTreeSet<String>,

@@ -46,6 +46,11 @@ fn parse(table: Table, scope: &mut Scope) -> Result<Box<dyn Action>> {
 }
 
 impl Upload {
+    /// Whether a port plans as this upload does. A port is filled whole, and never zeroed before.
+    pub fn can_be_port(&self) -> bool {
+        self.to.is_whole() && self.to.is_first_use
+    }
+
     /// The data that has a length of its own, which a `fill` has not.
     pub fn load(
         &self,
@@ -80,7 +85,9 @@ impl Action for Upload {
             (None, Contents::Fill(element)) if !recorder.is_plan_only => {
                 Payload::Bytes(repeat(element, to.range.size_bytes, &self.to.text)?)
             }
-            (None, _) => Payload::Port,
+            (None, _) if self.can_be_port() => Payload::Port,
+            // Planning reads only the length, and zeros that nothing touches take no memory.
+            (None, _) => Payload::Bytes(repeat(&[0], to.range.size_bytes, &self.to.text)?),
         };
         origin.recording(recorder).push(Op::Upload { to: to.range, payload });
         Ok(())
