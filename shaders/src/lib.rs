@@ -1,1 +1,5 @@
-//! x
+//! The kernels that gpureel runs itself.
+//!
+//! This crate knows no device. It is internal to `gpureel`.
+
+pub mod bytes;

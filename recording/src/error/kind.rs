@@ -32,6 +32,8 @@ pub enum ErrorKind {
     ForeignProxy { what: &'static str },
     #[error("{what} has {given} elements, but {buffer} needs {expected}")]
     LengthMismatch { what: &'static str, buffer: String, given: u64, expected: u64 },
+    #[error("{buffer} holds {given}, but must hold {expected}")]
+    TypeMismatch { buffer: String, given: String, expected: String },
 
     // Bindings.
     #[error("shader `{shader}` has no variable `{variable}`; {hint}")]

@@ -1,0 +1,69 @@
+//! The seam between the planner and a device. A backend executes a [`Plan`] and decides nothing that
+//! the planner could.
+
+mod pool;
+pub(crate) mod wgpu;
+
+use std::any::Any;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::inputs::Supplied;
+use crate::plan::work::Port;
+use crate::plan::{Capabilities, Plan};
+use crate::{DeviceInfo, Result, Statistics};
+
+/// A backend's own handle to a persistent buffer.
+pub(crate) type Memory = Box<dyn Any + Send + Sync>;
+
+/// The bytes of a download, where they are.
+pub(crate) type Mapped = Box<dyn AsRef<[u8]> + Send + Sync>;
+
+/// Wherever it appears, `available_bytes` is the most that the backend may hold for transient buffers.
+pub(crate) trait Backend: Any + Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    fn capabilities(&self) -> &Capabilities;
+
+    /// Builds ahead what runs of `plan` will need.
+    fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()>;
+
+    /// A run that should end before `plan` is submitted.
+    fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>>;
+
+    /// Starts a run. `supplied` holds a checked value for each port.
+    fn submit(
+        &self,
+        plan: &Plan,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Result<Arc<dyn Run>>;
+
+    /// Whether the caller's buffer allows what the plan does with `port`.
+    fn check_import(&self, buffer: &::wgpu::Buffer, port: &Port) -> Result<()>;
+
+    /// Creates a persistent buffer of zeros.
+    fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory>;
+
+    /// Drops whatever would keep a persistent buffer alive.
+    fn forget(&self, memory: &Memory);
+
+    fn trim(&self);
+
+    fn report(&self, statistics: &mut Statistics);
+}
+
+/// Submitted work. It *ends* when it finishes or fails.
+pub(crate) trait Run: Send + Sync {
+    /// Whether it ended by the deadline.
+    fn wait(&self, deadline: Option<Instant>) -> bool;
+
+    fn ended(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
+
+    /// How it ended.
+    fn outcome(&self) -> Result<()>;
+
+    /// A download of a run that finished.
+    fn download(&self, index: u32) -> Result<Mapped>;
+}

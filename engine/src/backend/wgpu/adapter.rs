@@ -1,0 +1,155 @@
+//! Finding an adapter, opening a device, and describing both.
+
+use gpureel_recording::Feature;
+use wgpu::{Adapter, AdapterInfo, Backend, DeviceType, Features};
+
+use crate::plan::Capabilities;
+use crate::{DeviceInfo, ErrorKind, Result};
+
+const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or DirectX 12 driver. \
+    On Debian or Ubuntu, `sudo apt-get install mesa-vulkan-drivers` also works with no GPU";
+
+/// Every adapter, best first.
+pub(crate) async fn ranked() -> Vec<Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    // Validation layers are the user's to ask for, even in a debug build. Without the check of
+    // indirect counts, one past the limit would be undefined behaviour.
+    descriptor.flags =
+        wgpu::InstanceFlags::empty().with_env() | wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let backends = descriptor.backends;
+    let mut adapters = wgpu::Instance::new(descriptor).enumerate_adapters(backends).await;
+    adapters.retain(|adapter| {
+        adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+    });
+    // The no-op backend runs no shaders, and so would answer wrongly.
+    adapters.retain(|adapter| adapter.get_info().backend != Backend::Noop);
+    adapters.sort_by_cached_key(|adapter| {
+        let info = adapter.get_info();
+        (kind(info.device_type).0, info.backend == Backend::Gl)
+    });
+    adapters
+}
+
+/// Its rank and its name.
+fn kind(device_type: DeviceType) -> (u8, &'static str) {
+    match device_type {
+        DeviceType::DiscreteGpu => (0, "discrete GPU"),
+        DeviceType::IntegratedGpu => (1, "integrated GPU"),
+        DeviceType::VirtualGpu => (2, "virtual GPU"),
+        DeviceType::Other => (3, "other"),
+        DeviceType::Cpu => (4, "CPU"),
+    }
+}
+
+pub(crate) fn describe(info: &AdapterInfo) -> DeviceInfo {
+    DeviceInfo {
+        name: info.name.clone(),
+        backend: "wgpu",
+        api: match info.backend {
+            Backend::Vulkan => "Vulkan",
+            Backend::Metal => "Metal",
+            Backend::Dx12 => "DirectX 12",
+            Backend::Gl => "OpenGL",
+            Backend::BrowserWebGpu => "WebGPU",
+            Backend::Noop => "none",
+        },
+        kind: kind(info.device_type).1,
+        driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+    }
+}
+
+pub(crate) async fn open(selector: Option<&str>) -> Result<(wgpu::Device, wgpu::Queue)> {
+    let adapters = ranked().await;
+    let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+    let index = select(&names, selector).map_err(|message| ErrorKind::NoDevice { message })?;
+    let adapter = &adapters[index];
+    let useful =
+        Feature::ALL.into_iter().map(wgpu_feature).fold(Features::IMMEDIATES, Features::union);
+    let descriptor = wgpu::DeviceDescriptor {
+        label: Some("gpureel"),
+        required_features: adapter.features() & (useful - Features::all_experimental_mask()),
+        required_limits: adapter.limits(),
+        ..Default::default()
+    };
+    let opened = adapter.request_device(&descriptor).await.map_err(|error| {
+        ErrorKind::NoDevice { message: format!("cannot open `{}`: {error}", names[index]) }
+    })?;
+    tracing::info!(device = names[index], "opened a device");
+    Ok(opened)
+}
+
+fn select(names: &[String], selector: Option<&str>) -> Result<usize, String> {
+    if names.is_empty() {
+        return Err(NO_ADAPTER.to_owned());
+    }
+    let Some(selector) = selector else { return Ok(0) };
+    let wanted = selector.to_lowercase();
+    let by_name = || names.iter().position(|name| name.to_lowercase().contains(&wanted));
+    // A short number is an index and nothing else; a longer one, such as 4090, is part of a name.
+    let found = match selector.parse::<usize>() {
+        Ok(index) if index < 100 => Some(index).filter(|&index| index < names.len()),
+        _ => by_name(),
+    };
+    found.ok_or_else(|| {
+        let listed: Vec<String> =
+            names.iter().enumerate().map(|(i, name)| format!("{i} `{name}`")).collect();
+        format!("no device matches `{selector}`; the devices are {}", listed.join(", "))
+    })
+}
+
+fn wgpu_feature(feature: Feature) -> Features {
+    Features::from_name(feature.name()).unwrap_or_default()
+}
+
+pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
+    let (features, limits) = (device.features(), device.limits());
+    let implied = |feature| {
+        feature == Feature::I64AtomicMinMax
+            && features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS)
+    };
+    let has_immediates = features.contains(Features::IMMEDIATES);
+    Capabilities {
+        features: (Feature::ALL.into_iter())
+            .filter(|&f| features.intersects(wgpu_feature(f)) || implied(f))
+            .collect(),
+        max_buffer_size: limits.max_buffer_size,
+        max_storage_buffer_binding_size: limits.max_storage_buffer_binding_size,
+        max_uniform_buffer_binding_size: limits.max_uniform_buffer_binding_size,
+        min_storage_buffer_offset_alignment: limits.min_storage_buffer_offset_alignment.into(),
+        min_uniform_buffer_offset_alignment: limits.min_uniform_buffer_offset_alignment.into(),
+        max_immediate_size: if has_immediates { limits.max_immediate_size } else { 0 },
+        max_bind_groups: limits.max_bind_groups,
+        max_bindings_per_bind_group: limits.max_bindings_per_bind_group,
+        max_storage_buffers_per_shader_stage: limits.max_storage_buffers_per_shader_stage,
+        max_uniform_buffers_per_shader_stage: limits.max_uniform_buffers_per_shader_stage,
+        max_compute_workgroups_per_dimension: limits.max_compute_workgroups_per_dimension,
+        max_compute_workgroup_size: [
+            limits.max_compute_workgroup_size_x,
+            limits.max_compute_workgroup_size_y,
+            limits.max_compute_workgroup_size_z,
+        ],
+        max_compute_invocations_per_workgroup: limits.max_compute_invocations_per_workgroup,
+        max_compute_workgroup_storage_size: limits.max_compute_workgroup_storage_size,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_feature_is_one_that_wgpu_knows() {
+        for feature in Feature::ALL {
+            assert!(!wgpu_feature(feature).is_empty(), "{feature:?}");
+        }
+    }
+
+    #[test]
+    fn a_selector_is_an_index_or_part_of_a_name() {
+        let names = ["GeForce RTX 4090".to_owned(), "llvmpipe (LLVM 15)".to_owned()];
+        let selected = [None, Some("1"), Some("LLVMpipe"), Some("4090")].map(|s| select(&names, s));
+        assert_eq!(selected, [Ok(0), Ok(1), Ok(1), Ok(0)]);
+        assert!(select(&names, Some("4")).unwrap_err().contains("1 `llvmpipe (LLVM 15)`"));
+        assert!(select(&[], None).unwrap_err().contains("mesa-vulkan-drivers"));
+    }
+}

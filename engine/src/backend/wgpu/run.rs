@@ -1,0 +1,72 @@
+//! A submitted run, and the bytes that it brought back.
+
+use std::ops::Range;
+use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use super::completion::{Completion, Poller};
+use super::device::Gpu;
+use super::staging::Staging;
+use crate::Result;
+use crate::backend::{Mapped, Run};
+use crate::plan::work::Readback;
+
+pub(super) struct WgpuRun {
+    pub(super) completion: Arc<Completion>,
+    /// A piece for each of `readbacks` and then, if there are any, one for `serial`.
+    pub(super) staging: Staging,
+    pub(super) readbacks: Vec<Readback>,
+    /// The last thing that the run copies. A map can succeed though its submit failed, and reused
+    /// staging would then show an earlier run's bytes.
+    pub(super) serial: u64,
+    pub(super) outcome: OnceLock<Result<()>>,
+    pub(super) poller: Arc<Poller>,
+    pub(super) gpu: Gpu,
+}
+
+impl WgpuRun {
+    fn verify(&self) -> Result<()> {
+        if self.completion.has_failed() {
+            return Err(self.gpu.failure("the run's staging memory could not be mapped"));
+        }
+        let Some(&piece) = self.staging.pieces.get(self.readbacks.len()) else { return Ok(()) };
+        let expected = self.serial.to_le_bytes();
+        if *self.staging.view(&self.gpu, piece, expected.len() as u64)? != expected {
+            return Err(self.gpu.failure("the run did not reach its end"));
+        }
+        Ok(())
+    }
+}
+
+struct Window(wgpu::BufferView, Range<usize>);
+
+impl AsRef<[u8]> for Window {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
+    }
+}
+
+impl Run for WgpuRun {
+    fn wait(&self, deadline: Option<Instant>) -> bool {
+        self.completion.wait(&self.gpu, deadline)
+    }
+
+    fn ended(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        Box::pin(self.poller.ended(&self.gpu, &self.completion))
+    }
+
+    fn outcome(&self) -> Result<()> {
+        self.outcome.get_or_init(|| self.verify()).clone()
+    }
+
+    fn download(&self, index: u32) -> Result<Mapped> {
+        let Readback { skip_bytes, size_bytes } = self.readbacks[index as usize];
+        if size_bytes == 0 {
+            return Ok(Box::new([]));
+        }
+        let end_bytes = skip_bytes + size_bytes;
+        let view = self.staging.view(&self.gpu, self.staging.pieces[index as usize], end_bytes)?;
+        Ok(Box::new(Window(view, skip_bytes as usize..end_bytes as usize)))
+    }
+}

@@ -1,0 +1,149 @@
+//! One run from plan to queue: stage, encode, submit, and ask to hear when it ends.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use wgpu::CommandEncoder;
+
+use super::buffers::Demand;
+use super::completion::Completion;
+use super::encode::{Encoded, Resolved};
+use super::run::WgpuRun;
+use super::staging::{Direction, Staging};
+use super::{InFlight, WgpuBackend};
+use crate::Result;
+use crate::inputs::Supplied;
+use crate::plan::Plan;
+use crate::plan::work::{Upload, Work};
+
+const SERIAL_BYTES: u64 = size_of::<u64>() as u64;
+
+struct Staged {
+    uploads: Staging,
+    downloads: Staging,
+    serial: u64,
+}
+
+impl WgpuBackend {
+    pub(super) fn start_run(
+        &self,
+        plan: &Plan,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Result<Arc<WgpuRun>> {
+        let work = &plan.work;
+        let pipelines = self.pipelines_for(plan)?;
+        let staged = self.with_retry(|| self.stage(work, supplied))?;
+        let immediates = work.immediates.filled(|port| supplied[port as usize].bytes());
+        let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
+
+        let mut resources = self.with_retry(|| self.provide(&demand, supplied, available_bytes))?;
+        let submitted = self.gpu.guarded(|| {
+            let super::Resources { buffers, bind_groups } = &mut *resources;
+            let resolved = Resolved {
+                gpu: &self.gpu,
+                capabilities: &self.capabilities,
+                plan,
+                buffers: buffers.resolve(plan, &demand, supplied),
+                pipelines: &pipelines,
+                immediates: &immediates,
+                uploads: &staged.uploads,
+                downloads: &staged.downloads,
+            };
+            let mut encoded = resolved.encode(bind_groups);
+            bind_groups.end_run();
+            // Most of the time goes into finishing an encoder, which other threads need not wait for.
+            drop(resources);
+            staged.copy_serial(&mut encoded.last);
+            self.submit_in_order(encoded, staged, work)
+        });
+        // A bind group that wgpu refused would fail every later run that found it.
+        submitted.inspect_err(|_| self.resources.lock().bind_groups.clear())
+    }
+
+    fn stage(&self, work: &Work, supplied: &[Supplied<'_>]) -> Result<Staged> {
+        let uniforms = work.uniforms.filled(|port| supplied[port as usize].bytes());
+        let serial = self.next_serial.fetch_add(1, Ordering::Relaxed);
+        let serial_bytes = serial.to_le_bytes();
+        let needs_serial = !work.downloads.is_empty();
+        let contents = work.uploads.iter().map(|upload| match upload {
+            Upload::Bytes(bytes) => bytes.as_slice(),
+            Upload::Port(port) => supplied[*port as usize].bytes(),
+            Upload::Uniforms(range) => &uniforms[range.clone()],
+        });
+        let contents: Vec<&[u8]> =
+            contents.chain(needs_serial.then_some(&serial_bytes[..])).collect();
+        let upload_sizes = contents.iter().map(|bytes| bytes.len() as u64);
+        let download_sizes =
+            work.downloads.iter().map(|readback| readback.skip_bytes + readback.size_bytes);
+        let download_sizes = download_sizes.chain(needs_serial.then_some(SERIAL_BYTES));
+
+        self.staging.begin_run(upload_sizes.clone().chain(download_sizes.clone()).sum());
+        let max_bytes = self.capabilities.max_buffer_size;
+        let uploads = self.staging.lease(&self.gpu, Direction::Up, upload_sizes, max_bytes)?;
+        let downloads =
+            self.staging.lease(&self.gpu, Direction::Down, download_sizes, max_bytes)?;
+        uploads.fill(&self.gpu, &contents)?;
+        Ok(Staged { uploads, downloads, serial })
+    }
+
+    fn submit_in_order(
+        &self,
+        encoded: Encoded,
+        staged: Staged,
+        work: &Work,
+    ) -> Result<Arc<WgpuRun>> {
+        let Encoded { earlier, last, passes } = encoded;
+        let submits = earlier.len() as u64 + 1;
+        // Runs share their transient buffers, so no other may come between the parts of a split one.
+        let (_exclusive, _shared);
+        if earlier.is_empty() {
+            _shared = self.queue_turn.read();
+        } else {
+            _exclusive = self.queue_turn.write();
+        }
+        for encoder in earlier {
+            self.gpu.submit(encoder.finish())?;
+        }
+        let submission = self.gpu.submit(last.finish())?;
+
+        let Staged { uploads, downloads, serial } = staged;
+        let maps = uploads.buffer_count() + downloads.buffer_count();
+        let completion = Completion::new(submission, maps + 1);
+        let done = completion.callback();
+        uploads.map_after_submit(done.clone());
+        downloads.map_after_submit(done.clone());
+        self.gpu.queue.on_submitted_work_done(move || done(true));
+
+        let run = Arc::new(WgpuRun {
+            completion,
+            staging: downloads,
+            readbacks: work.downloads.clone(),
+            serial,
+            outcome: OnceLock::new(),
+            poller: self.poller.clone(),
+            gpu: self.gpu.clone(),
+        });
+        let mut history = self.history.lock();
+        history.runs += 1;
+        history.submits += submits;
+        history.passes += passes;
+        history.in_flight.push_back(InFlight { run: run.clone(), _uploads: uploads });
+        Ok(run)
+    }
+}
+
+impl Staged {
+    fn copy_serial(&self, encoder: &mut CommandEncoder) {
+        let Self { uploads, downloads, .. } = self;
+        if let Some((&from, &to)) = uploads.pieces.last().zip(downloads.pieces.last()) {
+            encoder.copy_buffer_to_buffer(
+                uploads.buffer(from),
+                from.offset_bytes,
+                downloads.buffer(to),
+                to.offset_bytes,
+                SERIAL_BYTES,
+            );
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Choosing a device and the engine's settings.
+
+use crate::backend::wgpu::{WgpuBackend, adapter};
+use crate::plan::Settings;
+use crate::{Engine, Result};
+
+/// Something that can run recordings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    pub(crate) name: String,
+    pub(crate) backend: &'static str,
+    pub(crate) api: &'static str,
+    pub(crate) kind: &'static str,
+    pub(crate) driver: String,
+}
+
+impl DeviceInfo {
+    /// The name that its driver gives it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The gpureel backend that reaches it, such as `wgpu`.
+    pub fn backend(&self) -> &str {
+        self.backend
+    }
+
+    /// The graphics API that reaches it, such as `Vulkan`.
+    pub fn api(&self) -> &str {
+        self.api
+    }
+
+    /// What it is, such as `discrete GPU` or `CPU`.
+    pub fn kind(&self) -> &str {
+        self.kind
+    }
+
+    /// The driver's name and version.
+    pub fn driver(&self) -> &str {
+        &self.driver
+    }
+}
+
+/// The devices on this machine, best first. [`EngineBuilder::device`] takes an index into this list.
+pub fn devices() -> Vec<DeviceInfo> {
+    pollster::block_on(devices_async())
+}
+
+/// [`devices`], without blocking.
+pub async fn devices_async() -> Vec<DeviceInfo> {
+    adapter::ranked().await.iter().map(|adapter| adapter::describe(&adapter.get_info())).collect()
+}
+
+/// Settings for an [`Engine`], from [`Engine::builder`].
+#[derive(Clone, Debug)]
+#[must_use = "call `build` to get the engine"]
+pub struct EngineBuilder {
+    selector: Option<String>,
+    settings: Settings,
+    max_runs_in_flight: usize,
+}
+
+impl EngineBuilder {
+    pub(crate) fn new() -> Self {
+        Self { selector: None, settings: Settings::default(), max_runs_in_flight: 8 }
+    }
+
+    /// Chooses the device by its index in [`devices`] or by part of its name, in any case.
+    ///
+    /// The default is the environment variable `GPUREEL_DEVICE` or, without it, the best device.
+    pub fn device(mut self, selector: &str) -> Self {
+        self.selector = Some(selector.to_owned());
+        self
+    }
+
+    /// With `false`, commands run as written: none is culled or moved, and no memory is reused within
+    /// a run. Results are the same either way.
+    pub fn optimize(mut self, optimize: bool) -> Self {
+        self.settings.optimize = optimize;
+        self
+    }
+
+    /// Limits the device memory of transient and persistent buffers together. Staging and imported
+    /// buffers do not count.
+    ///
+    /// Plans give up width to fit, and the pool gives up what it kept. The default is no limit.
+    pub fn memory_budget(mut self, size_bytes: u64) -> Self {
+        self.settings.memory_budget_bytes = Some(size_bytes);
+        self
+    }
+
+    /// How many runs may be unfinished before another waits for the oldest. The default is 8, and
+    /// the least is 1.
+    pub fn max_runs_in_flight(mut self, count: usize) -> Self {
+        self.max_runs_in_flight = count.max(1);
+        self
+    }
+
+    /// Opens a device of the engine's own, with the adapter's limits and compute features.
+    pub fn build(self) -> Result<Engine> {
+        pollster::block_on(self.build_async())
+    }
+
+    /// [`build`](Self::build), without blocking.
+    pub async fn build_async(self) -> Result<Engine> {
+        let from_environment =
+            || std::env::var("GPUREEL_DEVICE").ok().filter(|value| !value.is_empty());
+        let selector = self.selector.clone().or_else(from_environment);
+        let (device, queue) = adapter::open(selector.as_deref()).await?;
+        Ok(self.build_with_device(device, queue))
+    }
+
+    /// Runs on the caller's device, within its features and limits.
+    ///
+    /// The engine leaves the device's error handler and lost callback alone.
+    pub fn build_with_device(self, device: wgpu::Device, queue: wgpu::Queue) -> Engine {
+        Engine::on(
+            Box::new(WgpuBackend::new(device, queue, self.max_runs_in_flight)),
+            self.settings,
+        )
+    }
+}

@@ -1,0 +1,200 @@
+//! The engine: it plans recordings and hands them to its backend.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytemuck::Pod;
+
+use crate::backend::Backend;
+use crate::backend::wgpu::WgpuBackend;
+use crate::inputs::Supplied;
+use crate::plan::{self, Budget, Plan, ScheduleCache, Settings};
+use crate::{
+    DeviceInfo, Downloads, EngineBuilder, Inputs, Persistent, Program, Recording, Result, Shader,
+    Statistics,
+};
+
+/// Plans and runs [`Recording`]s on one device.
+///
+/// Clones are cheap and share one device, pool and set of caches. Any thread may use them.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) backend: Box<dyn Backend>,
+    pub(crate) schedules: ScheduleCache,
+    pub(crate) settings: Settings,
+    pub(crate) persistent_bytes: AtomicU64,
+}
+
+impl Engine {
+    /// An engine on the best device of this machine. For choices, see [`builder`](Self::builder).
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// An engine on the caller's device, with default settings.
+    pub fn with_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self::builder().build_with_device(device, queue)
+    }
+
+    /// Starts an engine with other settings, or one that opens its device without blocking.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::new()
+    }
+
+    pub(crate) fn on(backend: Box<dyn Backend>, settings: Settings) -> Self {
+        let schedules = ScheduleCache::new(settings.optimize);
+        Self(Arc::new(Shared { backend, schedules, settings, persistent_bytes: AtomicU64::new(0) }))
+    }
+
+    /// What the engine runs on.
+    pub fn device_info(&self) -> &DeviceInfo {
+        self.0.backend.info()
+    }
+
+    /// The wgpu device, if the engine runs on one.
+    pub fn device(&self) -> Option<&wgpu::Device> {
+        self.wgpu().map(WgpuBackend::device)
+    }
+
+    /// The wgpu queue, if the engine runs on one.
+    pub fn queue(&self) -> Option<&wgpu::Queue> {
+        self.wgpu().map(WgpuBackend::queue)
+    }
+
+    fn wgpu(&self) -> Option<&WgpuBackend> {
+        (&*self.0.backend as &dyn Any).downcast_ref()
+    }
+
+    /// Parses WGSL with one compute entry point, and checks that the device can run it.
+    ///
+    /// Its pipeline is built on first use. For an entry point, constants or SPIR-V, build the
+    /// [`Shader`] yourself and pass it to [`register`](Self::register).
+    pub fn add_shader(&self, name: &str, wgsl: &str) -> Result<Shader> {
+        let shader = Shader::wgsl(name, wgsl).build()?;
+        self.register(&shader)?;
+        Ok(shader)
+    }
+
+    /// Checks now that the device has the features and limits that `shader` needs. Without this,
+    /// the first recording that uses it finds out.
+    pub fn register(&self, shader: &Shader) -> Result<()> {
+        plan::check_kernel(shader.kernel(), self.0.backend.capabilities())
+            .map_err(|kind| (*kind).into())
+    }
+
+    /// Creates a buffer of `len` zeros that keeps its contents from run to run.
+    ///
+    /// A recording reaches it through an [`External`](crate::External) port.
+    pub fn persistent<T: Pod>(&self, len: usize) -> Result<Persistent<T>> {
+        Persistent::new(self, len)
+    }
+
+    /// Plans `recording` and submits it, without waiting for it to finish.
+    ///
+    /// It does wait if too many earlier runs are unfinished, or if they hold memory that this one
+    /// needs under the budget.
+    pub fn run_recording(&self, recording: &Recording) -> Result<Downloads> {
+        self.run_recording_with(recording, &Inputs::new())
+    }
+
+    /// [`run_recording`](Self::run_recording), for a recording with ports.
+    pub fn run_recording_with(
+        &self,
+        recording: &Recording,
+        inputs: &Inputs<'_>,
+    ) -> Result<Downloads> {
+        self.run(&self.plan(recording)?, inputs)
+    }
+
+    /// [`run_recording_with`](Self::run_recording_with), without blocking.
+    pub async fn run_recording_async(
+        &self,
+        recording: &Recording,
+        inputs: &Inputs<'_>,
+    ) -> Result<Downloads> {
+        self.run_async(&self.plan(recording)?, inputs).await
+    }
+
+    /// Plans `recording` and builds its pipelines and buffers, to run it many times.
+    ///
+    /// ```
+    /// use gpureel::{Engine, Inputs, Recording};
+    ///
+    /// let mut rec = Recording::new();
+    /// let x = rec.input::<f32>("x", 3);
+    /// let out = rec.download(x.buffer().slice(1..));
+    ///
+    /// let program = Engine::new()?.compile(&rec)?;
+    /// let downloads = program.run(&Inputs::new().with(x, &[5.0f32, 6.0, 7.0]))?;
+    /// assert_eq!(downloads.read(out)?, [6.0, 7.0]);
+    /// # Ok::<(), gpureel::Error>(())
+    /// ```
+    pub fn compile(&self, recording: &Recording) -> Result<Program> {
+        let plan = self.plan(recording)?;
+        self.0.backend.prepare(&plan, self.budget().available_bytes())?;
+        Ok(Program::new(self.clone(), plan))
+    }
+
+    /// Frees the memory, bind groups and schedules kept for reuse. Later runs make them again.
+    pub fn trim(&self) {
+        self.0.backend.trim();
+        self.0.schedules.clear();
+    }
+
+    /// What the engine has done so far, and what it holds now.
+    pub fn statistics(&self) -> Statistics {
+        let persistent_bytes = self.budget().persistent_bytes;
+        let mut statistics = Statistics { persistent_bytes, ..Statistics::default() };
+        self.0.backend.report(&mut statistics);
+        self.0.schedules.report(&mut statistics);
+        statistics
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        Budget {
+            total_bytes: self.0.settings.memory_budget_bytes,
+            persistent_bytes: self.0.persistent_bytes.load(Ordering::Relaxed),
+        }
+    }
+
+    fn plan(&self, recording: &Recording) -> Result<Plan> {
+        let work =
+            plan::prepare(recording, self.0.backend.capabilities(), self.0.settings.optimize)?;
+        self.0.schedules.plan(work, self.budget())
+    }
+
+    pub(crate) fn run(&self, plan: &Plan, inputs: &Inputs<'_>) -> Result<Downloads> {
+        let supplied = inputs.resolve(&plan.work, self)?;
+        while let Some(earlier) =
+            self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
+        {
+            earlier.wait(None);
+        }
+        self.submit(plan, &supplied)
+    }
+
+    pub(crate) async fn run_async(&self, plan: &Plan, inputs: &Inputs<'_>) -> Result<Downloads> {
+        let supplied = inputs.resolve(&plan.work, self)?;
+        while let Some(earlier) =
+            self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
+        {
+            earlier.ended().await;
+        }
+        self.submit(plan, &supplied)
+    }
+
+    fn submit(&self, plan: &Plan, supplied: &[Supplied<'_>]) -> Result<Downloads> {
+        let run = self.0.backend.submit(plan, supplied, self.budget().available_bytes())?;
+        Ok(Downloads::new(run, plan.work.download_indices.clone()))
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("device", self.device_info()).finish_non_exhaustive()
+    }
+}

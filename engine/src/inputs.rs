@@ -1,0 +1,173 @@
+//! What a run supplies to a recording's ports, and the checks that it fits them.
+
+use std::fmt;
+
+use bytemuck::Pod;
+use gpureel_recording::Id;
+use smallvec::SmallVec;
+
+use crate::persistent::Allocation;
+use crate::plan::WORD_BYTES;
+use crate::plan::work::{Port, Work};
+use crate::{Engine, ErrorKind, External, Input, Param, Persistent, Result};
+
+/// The values of a recording's ports for one run. They are borrowed only until the run is submitted.
+#[derive(Clone, Default)]
+pub struct Inputs<'a> {
+    entries: Vec<sealed::Entry<'a>>,
+}
+
+/// A value that can fill a port of type `P`.
+///
+/// | port | value |
+/// |---|---|
+/// | [`Input<T>`] | `&[T]`, `&[T; N]` or `&Vec<T>` of the port's length |
+/// | [`Param<T>`] | `T` |
+/// | [`External<T>`] | `&Persistent<T>` of the port's length, or a `&wgpu::Buffer` at least that long |
+pub trait Supplies<'a, P>: sealed::IntoEntry<'a, P> {}
+
+impl<'a, P, V: sealed::IntoEntry<'a, P>> Supplies<'a, P> for V {}
+
+mod sealed {
+    #[derive(Clone)]
+    pub struct Entry<'a>(pub(super) super::Id, pub(super) super::Value<'a>);
+
+    pub trait IntoEntry<'a, P> {
+        fn into_entry(self, port: P) -> Entry<'a>;
+    }
+}
+
+#[derive(Clone)]
+enum Value<'a> {
+    Owned(SmallVec<[u8; 64]>),
+    Borrowed(Supplied<'a>),
+}
+
+/// The value of one port.
+#[derive(Clone, Copy)]
+pub(crate) enum Supplied<'a> {
+    Bytes(&'a [u8]),
+    Persistent(&'a Allocation),
+    Imported(&'a wgpu::Buffer),
+}
+
+macro_rules! borrowed {
+    ($([$($generics:tt)*] $port:ident <- $ty:ty => |$value:ident| $supplied:expr;)*) => {$(
+        impl<'a, T: Pod, $($generics)*> sealed::IntoEntry<'a, $port<T>> for &'a $ty {
+            fn into_entry(self, port: $port<T>) -> sealed::Entry<'a> {
+                let $value = self;
+                sealed::Entry(port.untyped().id, Value::Borrowed($supplied))
+            }
+        }
+    )*};
+}
+
+borrowed! {
+    [] Input <- [T] => |data| Supplied::Bytes(bytemuck::cast_slice(data));
+    [] Input <- Vec<T> => |data| Supplied::Bytes(bytemuck::cast_slice(data));
+    [const N: usize] Input <- [T; N] => |data| Supplied::Bytes(bytemuck::cast_slice(data));
+    [] External <- Persistent<T> => |buffer| Supplied::Persistent(&buffer.untyped);
+    [] External <- wgpu::Buffer => |buffer| Supplied::Imported(buffer);
+}
+
+impl<'a, T: Pod> sealed::IntoEntry<'a, Param<T>> for T {
+    fn into_entry(self, port: Param<T>) -> sealed::Entry<'a> {
+        sealed::Entry(port.untyped(), Value::Owned(SmallVec::from_slice(bytemuck::bytes_of(&self))))
+    }
+}
+
+impl<'a> Inputs<'a> {
+    /// No values yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Supplies `value` to `port`, in place of any earlier one.
+    #[must_use]
+    pub fn with<P>(mut self, port: P, value: impl Supplies<'a, P>) -> Self {
+        self.entries.push(value.into_entry(port));
+        self
+    }
+
+    /// The value of each of the work's ports, in their order.
+    pub(crate) fn resolve(&self, work: &Work, engine: &Engine) -> Result<Vec<Supplied<'_>>> {
+        let mut values = vec![None; work.ports.len()];
+        for sealed::Entry(id, value) in &self.entries {
+            let port = work.port_indices.get(id).ok_or(ErrorKind::ForeignProxy { what: "port" })?;
+            values[*port as usize] = Some(match value {
+                Value::Owned(bytes) => Supplied::Bytes(bytes),
+                Value::Borrowed(supplied) => *supplied,
+            });
+        }
+        let checked = |(value, port): (Option<_>, &Port)| {
+            let value = value.ok_or_else(|| ErrorKind::MissingInput { port: port.name.clone() })?;
+            check(value, port, engine).map(|()| value)
+        };
+        let supplied =
+            values.into_iter().zip(&work.ports).map(checked).collect::<Result<Vec<_>>>()?;
+        check_aliases(&supplied, &work.ports)?;
+        Ok(supplied)
+    }
+}
+
+fn check(value: Supplied<'_>, port: &Port, engine: &Engine) -> Result<()> {
+    let name = || port.name.clone();
+    let (what, given_bytes) = match value {
+        Supplied::Bytes(bytes) => ("the data supplied", bytes.len() as u64),
+        Supplied::Persistent(buffer) if buffer.belongs_to(engine) => {
+            ("the persistent buffer", buffer.size_bytes)
+        }
+        Supplied::Persistent(_) => return Err(ErrorKind::ForeignPersistent { port: name() }.into()),
+        Supplied::Imported(buffer) => {
+            let (given_bytes, needed_bytes) =
+                (buffer.size(), port.size_bytes.next_multiple_of(WORD_BYTES));
+            if given_bytes < needed_bytes {
+                return Err(
+                    ErrorKind::ImportTooSmall { port: name(), given_bytes, needed_bytes }.into()
+                );
+            }
+            return engine.0.backend.check_import(buffer, port);
+        }
+    };
+    if given_bytes == port.size_bytes {
+        return Ok(());
+    }
+    let [given, expected] =
+        [given_bytes, port.size_bytes].map(|bytes| bytes / u64::from(port.element.size_bytes));
+    Err(ErrorKind::LengthMismatch { what, buffer: format!("`{}`", port.name), given, expected }
+        .into())
+}
+
+/// The plan takes each port for a buffer of its own, which is safe only for those that it just reads.
+fn check_aliases(supplied: &[Supplied<'_>], ports: &[Port]) -> Result<()> {
+    let is_same = |a: Supplied<'_>, b: Supplied<'_>| match (a, b) {
+        (Supplied::Persistent(a), Supplied::Persistent(b)) => std::ptr::eq(a, b),
+        (Supplied::Imported(a), Supplied::Imported(b)) => a == b,
+        _ => false,
+    };
+    for written in (0..ports.len()).filter(|&index| ports[index].is_written()) {
+        let is_alias =
+            |&other: &usize| other != written && is_same(supplied[written], supplied[other]);
+        if let Some(other) = (0..ports.len()).find(is_alias) {
+            let (written, other) = (ports[written].name.clone(), ports[other].name.clone());
+            return Err(ErrorKind::AliasedPorts { written, other }.into());
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Supplied<'a> {
+    /// The bytes of an input or a parameter.
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            _ => unreachable!("the types of ports admit only bytes here"),
+        }
+    }
+}
+
+impl fmt::Debug for Inputs<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inputs").field("len", &self.entries.len()).finish()
+    }
+}

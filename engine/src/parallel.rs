@@ -1,0 +1,37 @@
+//! Spreads work over short-lived threads.
+
+use std::sync::LazyLock;
+use std::thread;
+
+use parking_lot::Mutex;
+
+/// One core cannot fill the memory bus, but for less than this a thread costs more than it copies.
+pub(crate) const COPY_CHUNK_BYTES: usize = 4 << 20;
+
+const MAX_THREADS: usize = 16;
+
+/// Calls `work` on every item, on this thread and on as many others as help.
+pub(crate) fn for_each<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    if items.len() < 2 {
+        return items.into_iter().for_each(work);
+    }
+    let threads = items.len().min(*CORES).min(MAX_THREADS);
+    let queue = Mutex::new(items.into_iter());
+    let next = || queue.lock().next();
+    let drain = || std::iter::from_fn(next).for_each(&work);
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // If no thread can be had, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, drain);
+        }
+        drain();
+    });
+}
+
+/// `to.copy_from_slice(from)`, on several threads if it is large.
+pub(crate) fn copy(from: &[u8], to: &mut [u8]) {
+    let chunks = from.chunks(COPY_CHUNK_BYTES).zip(to.chunks_mut(COPY_CHUNK_BYTES));
+    for_each(chunks.collect(), |(from, to)| to.copy_from_slice(from));
+}

@@ -1,0 +1,105 @@
+//! Buffers that keep their contents between runs.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
+use bytemuck::Pod;
+use gpureel_recording::Element;
+
+use crate::backend::Memory;
+use crate::engine::Shared;
+use crate::plan::{Budget, WORD_BYTES};
+use crate::{Engine, ErrorKind, Result};
+
+/// A device buffer of `T` that keeps its contents between runs, from [`Engine::persistent`].
+///
+/// Supply it to an [`External`](crate::External) port. Dropping it frees its memory once the runs
+/// that use it have finished.
+pub struct Persistent<T> {
+    pub(crate) untyped: Allocation,
+    element: PhantomData<fn() -> T>,
+}
+
+pub(crate) struct Allocation {
+    pub(crate) memory: Memory,
+    pub(crate) size_bytes: u64,
+    reservation: Reservation,
+}
+
+/// A share of an engine's budget.
+struct Reservation {
+    engine: Weak<Shared>,
+    size_bytes: u64,
+}
+
+impl<T: Pod> Persistent<T> {
+    pub(crate) fn new(engine: &Engine, len: usize) -> Result<Self> {
+        let size_bytes = (len as u64).saturating_mul(Element::of::<T>().size_bytes.into());
+        let needed = size_bytes.checked_next_multiple_of(WORD_BYTES).unwrap_or(u64::MAX);
+        let backend = &engine.0.backend;
+        let allowed = backend.capabilities().max_buffer_size;
+        if needed > allowed {
+            let what = "a persistent buffer, in bytes,".to_owned();
+            return Err(ErrorKind::LimitExceeded {
+                what,
+                limit: "max_buffer_size",
+                needed,
+                allowed,
+            }
+            .into());
+        }
+        let reservation = Reservation::new(engine, needed)?;
+        let memory = backend.allocate(needed, engine.budget().available_bytes())?;
+        Ok(Self { untyped: Allocation { memory, size_bytes, reservation }, element: PhantomData })
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        (self.untyped.size_bytes / size_of::<T>() as u64) as usize
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.untyped.size_bytes == 0
+    }
+}
+
+impl Allocation {
+    pub(crate) fn belongs_to(&self, engine: &Engine) -> bool {
+        self.reservation.engine.as_ptr() == Arc::as_ptr(&engine.0)
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(engine) = self.reservation.engine.upgrade() {
+            engine.backend.forget(&self.memory);
+        }
+    }
+}
+
+impl Reservation {
+    fn new(engine: &Engine, size_bytes: u64) -> Result<Self> {
+        let total_bytes = engine.0.settings.memory_budget_bytes;
+        let persistent_bytes = engine.0.persistent_bytes.fetch_add(size_bytes, Ordering::Relaxed);
+        let reservation = Self { engine: Arc::downgrade(&engine.0), size_bytes };
+        Budget { total_bytes, persistent_bytes }.admit(size_bytes)?;
+        Ok(reservation)
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        if let Some(engine) = self.engine.upgrade() {
+            engine.persistent_bytes.fetch_sub(self.size_bytes, Ordering::Relaxed);
+        }
+    }
+}
+
+impl<T> fmt::Debug for Persistent<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Persistent").field("size_bytes", &self.untyped.size_bytes).finish()
+    }
+}

@@ -1,0 +1,245 @@
+//! Whether what a dispatch binds suits its shader's variables.
+
+use gpureel_recording::{
+    Argument, BufRange, Declaration, Element, ErrorKind, Scalar, Shader, Space, Value, Variable,
+};
+
+use super::{Checker, Outcome, limits};
+use crate::plan::WORD_BYTES;
+
+/// One variable and what is bound to it, for wording an error.
+struct Site<'a> {
+    shader: &'a Shader,
+    variable: &'a Variable,
+    /// `None` for an inline value.
+    bound: Option<&'a Declaration>,
+}
+
+impl Site<'_> {
+    /// Builds an error from the shader's name, the variable's, and a description of what is bound.
+    #[cold]
+    fn refuse(&self, error: impl FnOnce(String, String, String) -> ErrorKind) -> Outcome {
+        let bound = self.bound.map_or_else(|| "the inline value".to_owned(), Declaration::describe);
+        Err(Box::new(error(self.shader.name().to_owned(), self.variable.name.clone(), bound)))
+    }
+
+    #[inline]
+    fn check_scalar(&self, element: Element) -> Outcome {
+        let (Some(given), expected) = (element.scalar, self.variable.layout.scalar) else {
+            return Ok(());
+        };
+        if given == expected.unwrap_or(Scalar::U32) || element.is_raw() {
+            return Ok(());
+        }
+        self.refuse(|shader, variable, bound| ErrorKind::ScalarMismatch {
+            shader,
+            variable,
+            bound,
+            given: given.to_string(),
+            expected: expected
+                .map_or("mixed scalars, which take u32 or bytes", Scalar::name)
+                .to_owned(),
+        })
+    }
+
+    fn refuse_size(&self, given_bytes: u64, needed_bytes: u32) -> Outcome {
+        let needed_bytes = needed_bytes.into();
+        self.refuse(|shader, variable, bound| ErrorKind::BindingSize {
+            shader,
+            variable,
+            bound,
+            given_bytes,
+            needed_bytes,
+        })
+    }
+
+    fn refuse_stride(&self, given_bytes: u32, stride_bytes: u32) -> Outcome {
+        self.refuse(|shader, variable, bound| ErrorKind::StrideMismatch {
+            shader,
+            variable,
+            bound,
+            given_bytes: given_bytes.into(),
+            stride_bytes: stride_bytes.into(),
+        })
+    }
+
+    fn check_inline(&self, element: Element) -> Outcome {
+        let layout = &self.variable.layout;
+        if matches!(self.variable.space, Space::Read | Space::ReadWrite) {
+            return self
+                .refuse(|shader, variable, _| ErrorKind::InlineStorage { shader, variable });
+        }
+        self.check_scalar(element)?;
+        if !(layout.fixed_bytes..=layout.size_bytes).contains(&element.size_bytes) {
+            return self.refuse_size(element.size_bytes.into(), layout.size_bytes);
+        }
+        Ok(())
+    }
+
+    /// Elements that are Rust structs must be the variable's elements, and rows of three must not
+    /// be taken for `vec3`s.
+    #[inline]
+    fn check_elements(&self, element: Element, shape: Option<&[u64]>) -> Outcome {
+        let layout = &self.variable.layout;
+        let size = element.size_bytes;
+        match (element.scalar, layout.stride_bytes) {
+            (Some(_), Some(stride)) if layout.has_vec3_elements && !element.is_raw() => {
+                let has_rows_of_three = shape.and_then(<[u64]>::last) == Some(&3);
+                if has_rows_of_three { self.refuse_stride(3 * size, stride) } else { Ok(()) }
+            }
+            (Some(_), _) => Ok(()),
+            (None, stride) => {
+                let is_whole_variable = !layout.is_runtime_sized
+                    && (layout.fixed_bytes..=layout.size_bytes).contains(&size);
+                if is_whole_variable || stride == Some(size) {
+                    return Ok(());
+                }
+                self.refuse_stride(size, stride.unwrap_or(layout.size_bytes))
+            }
+        }
+    }
+
+    #[inline]
+    fn check_extent(&self, range: &BufRange, grid_is_empty: bool) -> Outcome {
+        let layout = &self.variable.layout;
+        let given_bytes = range.size_bytes;
+        if given_bytes == 0 {
+            if grid_is_empty {
+                return Ok(());
+            }
+            return self.refuse(|shader, variable, bound| ErrorKind::EmptyBinding {
+                shader,
+                variable,
+                bound,
+            });
+        }
+        let is_raw = range.element.is_raw();
+        let seen_bytes =
+            if is_raw { given_bytes.next_multiple_of(WORD_BYTES) } else { given_bytes };
+        let Some(array_bytes) = seen_bytes.checked_sub(layout.fixed_bytes.into()) else {
+            return self.refuse_size(given_bytes, layout.fixed_bytes);
+        };
+        match layout.stride_bytes.map(u64::from) {
+            Some(stride_bytes)
+                if layout.is_runtime_sized
+                    && !is_raw
+                    && !array_bytes.is_multiple_of(stride_bytes) =>
+            {
+                self.refuse(|shader, variable, bound| ErrorKind::PartialElement {
+                    shader,
+                    variable,
+                    bound,
+                    given_bytes,
+                    array_offset_bytes: layout.fixed_bytes.into(),
+                    stride_bytes,
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn bindings(
+        &mut self,
+        shader: &Shader,
+        arguments: &[Argument],
+        grid_is_empty: bool,
+    ) -> Outcome {
+        let variables = shader.variables();
+        let mut used_count = 0;
+        for (index, argument) in arguments.iter().enumerate() {
+            let variable = &variables[argument.variable as usize];
+            let mut site = Site { shader, variable, bound: None };
+            if index > 0 && arguments[index - 1].variable == argument.variable {
+                return site.refuse(|shader, variable, _| ErrorKind::DuplicateBinding {
+                    shader,
+                    variable,
+                });
+            }
+            used_count += usize::from(variable.used);
+            match &argument.value {
+                Value::Buffer(range) => {
+                    let (position, buffer) = self.range(range)?;
+                    if variable.used {
+                        site.bound = Some(buffer);
+                        self.buffer_binding(&site, range, buffer, grid_is_empty)?;
+                        check_overlaps(&site, range, &arguments[..index])?;
+                        self.bound_as_storage[position] |=
+                            matches!(variable.space, Space::Read | Space::ReadWrite);
+                    }
+                }
+                Value::Inline(element, _) if variable.used => site.check_inline(*element)?,
+                Value::Inline(..) => {}
+                Value::Param(id) => {
+                    let (_, port) = self.declared(*id, "parameter")?;
+                    if variable.used {
+                        site.bound = Some(port);
+                        site.check_inline(port.element)?;
+                    }
+                }
+            }
+        }
+        if used_count == shader.kernel().variables().len() {
+            return Ok(());
+        }
+        let is_bound = |index| arguments.iter().any(|argument| argument.variable == index);
+        (0..).zip(variables).filter(|&(index, v)| v.used && !is_bound(index)).try_for_each(
+            |(_, variable)| {
+                Site { shader, variable, bound: None }
+                    .refuse(|shader, variable, _| ErrorKind::MissingBinding { shader, variable })
+            },
+        )
+    }
+
+    #[inline]
+    fn buffer_binding(
+        &self,
+        site: &Site<'_>,
+        range: &BufRange,
+        buffer: &Declaration,
+        grid_is_empty: bool,
+    ) -> Outcome {
+        site.check_scalar(range.element)?;
+        let shape = buffer.shape.as_deref().filter(|_| range.element == buffer.element);
+        site.check_elements(range.element, shape)?;
+        site.check_extent(range, grid_is_empty)?;
+        // Other variables bind only their own size, which was checked with the kernel.
+        if !site.variable.layout.is_runtime_sized || grid_is_empty {
+            return Ok(());
+        }
+        limits::within(
+            || format!("binding {} to `{}`, in bytes,", buffer.describe(), site.variable.name),
+            range.size_bytes.next_multiple_of(WORD_BYTES),
+            "max_storage_buffer_binding_size",
+            self.capabilities.max_storage_buffer_binding_size,
+        )
+    }
+}
+
+#[inline]
+fn check_overlaps(site: &Site<'_>, range: &BufRange, earlier: &[Argument]) -> Outcome {
+    let end = |range: &BufRange| range.offset_bytes + range.size_bytes;
+    for argument in earlier {
+        let Value::Buffer(other_range) = &argument.value else { continue };
+        let overlaps = other_range.id == range.id
+            && range.offset_bytes.max(other_range.offset_bytes) < end(range).min(end(other_range));
+        if !overlaps {
+            continue;
+        }
+        let other = &site.shader.variables()[argument.variable as usize];
+        let (written, other) = match (site.variable.space, other.space) {
+            _ if !other.used => continue,
+            (Space::ReadWrite, _) => (site.variable, other),
+            (_, Space::ReadWrite) => (other, site.variable),
+            _ => continue,
+        };
+        return site.refuse(|shader, _, buffer| ErrorKind::OverlappingBindings {
+            shader,
+            written: written.name.clone(),
+            other: other.name.clone(),
+            buffer,
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,234 @@
+//! Dispatches: bindings that a device would refuse go through temporaries, and a grid past its
+//! limit runs as tiles.
+
+use gpureel_recording::{
+    Argument, BufRange, Kernel, Layout, Result, Shader, Slot, Space, Value, Variable, Variant,
+    Workgroups,
+};
+use smallvec::SmallVec;
+
+use super::inline::Inline;
+use super::{Lowering, Place};
+use crate::plan::WORD_BYTES;
+use crate::plan::graph::Usage;
+use crate::plan::work::Detail;
+
+const INDIRECT_BYTES: u64 = 12;
+
+/// A dispatch while its bindings are being resolved.
+struct Call<'a> {
+    shader: &'a Shader,
+    arguments: &'a [Argument],
+    /// In the order of the shader's own variables, so a moved immediate is last.
+    places: SmallVec<[(Place, Usage); 8]>,
+    variant: Variant,
+    detail: Detail,
+    /// Temporaries that the shader writes, and where each belongs.
+    write_backs: Vec<(Place, Place)>,
+}
+
+impl Call<'_> {
+    /// A device tracks whole buffers, and refuses one that a dispatch both writes and only reads.
+    #[inline]
+    fn writes_buffer_of(&self, range: &BufRange) -> bool {
+        self.arguments.iter().any(|argument| {
+            matches!(&argument.value, Value::Buffer(other) if other.id == range.id) && {
+                let variable = &self.shader.variables()[argument.variable as usize];
+                variable.used && variable.space == Space::ReadWrite
+            }
+        })
+    }
+}
+
+fn usage(space: Space) -> Usage {
+    match space {
+        Space::Uniform | Space::Immediate => Usage::Uniform,
+        Space::Read => Usage::Read,
+        Space::ReadWrite => Usage::ReadWrite,
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn dispatch(
+        &mut self,
+        shader: &Shader,
+        workgroups: &Workgroups,
+        arguments: &[Argument],
+    ) -> Result<()> {
+        let mut call = Call {
+            shader,
+            arguments,
+            places: SmallVec::new(),
+            variant: Variant::default(),
+            detail: Detail::default(),
+            write_backs: Vec::new(),
+        };
+        for argument in arguments {
+            let variable = &shader.variables()[argument.variable as usize];
+            if variable.used {
+                self.bind(&mut call, variable, &argument.value)?;
+            }
+        }
+        match *workgroups {
+            Workgroups::Direct(groups) if self.capabilities.grid_fits(groups) => {
+                call.detail.workgroups = groups;
+                self.launch(&call, None, None)?;
+            }
+            Workgroups::Direct(groups) => self.launch_tiles(&mut call, groups)?,
+            Workgroups::Indirect(range) => {
+                let mut counts = Place { size_bytes: INDIRECT_BYTES, ..self.place(&range) };
+                if call.writes_buffer_of(&range) {
+                    let copy = self.temporary(INDIRECT_BYTES, false);
+                    self.copy_beside_dispatch(counts, copy)?;
+                    counts = copy;
+                }
+                self.launch(&call, None, Some(counts))?;
+            }
+        }
+        call.write_backs.iter().try_for_each(|&(from, to)| self.copy_beside_dispatch(from, to))
+    }
+
+    #[inline]
+    fn bind(&mut self, call: &mut Call<'_>, variable: &Variable, value: &Value) -> Result<()> {
+        let size_bytes = variable.layout.size_bytes;
+        let inline = match *value {
+            Value::Buffer(ref range) => Err(range),
+            Value::Param(id) => Ok(Inline::Param(id)),
+            Value::Inline(element, offset) => Ok(Inline::Bytes(
+                &self.checked.contents.inline_bytes[offset..][..element.size_bytes as usize],
+            )),
+        };
+        let is_immediate = variable.space == Space::Immediate;
+        let place = match inline {
+            Ok(value) if is_immediate && size_bytes <= self.capabilities.max_immediate_size => {
+                call.detail.immediate_offset = self.immediate(value, size_bytes);
+                return Ok(());
+            }
+            Ok(value) => self.uniform(value, size_bytes),
+            Err(range) => self.bind_buffer(call, variable, range)?,
+        };
+        if is_immediate {
+            call.variant.immediate_at = Some(call.shader.kernel().free_slots()[0]);
+        }
+        call.places.push((place, usage(variable.space)));
+        Ok(())
+    }
+
+    #[inline]
+    fn bind_buffer(
+        &mut self,
+        call: &mut Call<'_>,
+        variable: &Variable,
+        range: &BufRange,
+    ) -> Result<Place> {
+        let layout = &variable.layout;
+        let mut given = self.place(range);
+        if !layout.is_runtime_sized {
+            given.size_bytes = given.size_bytes.min(layout.size_bytes.into());
+        }
+        let bound_bytes =
+            given.size_bytes.max(layout.size_bytes.into()).next_multiple_of(WORD_BYTES);
+        let is_padded = bound_bytes > given.size_bytes;
+        if is_padded && variable.asks_length {
+            let padding = padding_elements(layout, range, bound_bytes);
+            call.variant.padded_lengths.extend(variable.slot.zip(padding));
+        }
+
+        let alignment = match variable.space {
+            Space::Uniform => self.capabilities.min_uniform_buffer_offset_alignment,
+            Space::Read | Space::ReadWrite => self.capabilities.min_storage_buffer_offset_alignment,
+            Space::Immediate => self.capabilities.any_binding_alignment(),
+        };
+        let writes = variable.space == Space::ReadWrite;
+        let has_room = !is_padded
+            || (self.ends_transient(given) && bound_bytes - given.size_bytes < WORD_BYTES);
+        // Alignments are powers of two.
+        let is_aligned = given.offset_bytes & (alignment - 1) == 0;
+        if is_aligned && has_room && (writes || !call.writes_buffer_of(range)) {
+            if is_padded {
+                self.zero_tail(given, bound_bytes, writes)?;
+            }
+            return Ok(Place { size_bytes: bound_bytes, ..given });
+        }
+
+        let bound = self.temporary(bound_bytes, is_padded);
+        let copy = Place { size_bytes: given.size_bytes, ..bound };
+        self.copy_beside_dispatch(given, copy)?;
+        if writes {
+            call.write_backs.push((copy, given));
+        }
+        Ok(bound)
+    }
+
+    /// Makes the rest of a buffer's last word read as zeros.
+    fn zero_tail(&mut self, given: Place, bound_bytes: u64, shader_writes: bool) -> Result<()> {
+        if std::mem::replace(&mut self.state(given).has_zero_tail, !shader_writes) {
+            return Ok(());
+        }
+        let size_bytes = bound_bytes - given.size_bytes;
+        self.run_byte_kernel(None, Place { offset_bytes: given.end_bytes(), size_bytes, ..given })
+    }
+
+    fn launch_tiles(&mut self, call: &mut Call<'_>, groups: [u32; 3]) -> Result<()> {
+        call.variant.tile_at = Some(call.shader.kernel().free_slots()[1]);
+        let limit = self.capabilities.max_compute_workgroups_per_dimension;
+        let [columns, rows, layers] = self.capabilities.tiles(groups);
+        for index in 0..columns * rows * layers {
+            let tile = [index % columns, index / columns % rows, index / columns / rows];
+            let first = tile.map(|position| position * limit);
+            call.detail.workgroups = [0, 1, 2].map(|axis| limit.min(groups[axis] - first[axis]));
+            let value = [first, groups].map(|[x, y, z]| [x, y, z, 0]);
+            let uniform =
+                self.uniform(Inline::Bytes(bytemuck::bytes_of(&value)), size_of_val(&value) as u32);
+            self.launch(call, Some(uniform), None)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn launch(
+        &mut self,
+        call: &Call<'_>,
+        tile: Option<Place>,
+        counts: Option<Place>,
+    ) -> Result<()> {
+        let kernel = call.shader.kernel();
+        if counts.is_none() && call.variant == Variant::default() {
+            let action = self.kernel_action(kernel);
+            self.push(action, call.detail, &call.places);
+            return Ok(());
+        }
+        let kernel = if call.variant == Variant::default() {
+            kernel.clone()
+        } else {
+            kernel.variant(&call.variant)?
+        };
+        let mut places = in_variable_order(call, &kernel, tile);
+        places.extend(counts.map(|counts| (counts, Usage::Indirect)));
+        let action = self.kernel_action(&kernel);
+        self.push(action, call.detail, &places);
+        Ok(())
+    }
+}
+
+/// The bindings of `call` in the order of `kernel`, a variant that may have gained variables.
+fn in_variable_order(call: &Call<'_>, kernel: &Kernel, tile: Option<Place>) -> Vec<(Place, Usage)> {
+    let own_slots = call.shader.kernel().variables().iter().filter_map(|variable| variable.slot);
+    let slots = own_slots.chain(call.variant.immediate_at).chain(call.variant.tile_at);
+    let places = call.places.iter().map(|&(place, _)| place).chain(tile);
+    let mut by_slot: Vec<(Slot, Place)> = slots.zip(places).collect();
+    by_slot.sort_unstable_by_key(|&(slot, _)| slot);
+    let variables = kernel.variables().iter();
+    by_slot.into_iter().zip(variables).map(|((_, place), v)| (place, usage(v.space))).collect()
+}
+
+/// How many elements too many a runtime array has once its binding is padded, if any.
+fn padding_elements(layout: &Layout, range: &BufRange, bound_bytes: u64) -> Option<u32> {
+    let stride_bytes = u64::from(layout.stride_bytes?);
+    let is_padded_by_rule = range.element.is_raw() && range.element.scalar != layout.scalar;
+    let seen_bytes =
+        range.size_bytes.next_multiple_of(if is_padded_by_rule { WORD_BYTES } else { 1 });
+    let elements =
+        |size_bytes: u64| size_bytes.saturating_sub(layout.fixed_bytes.into()) / stride_bytes;
+    Some((elements(bound_bytes) - elements(seen_bytes)) as u32).filter(|&padding| padding > 0)
+}

@@ -1,0 +1,273 @@
+//! Turns commands into nodes that a device accepts as they are.
+//!
+//! A recording may use any offset, size and grid, and disjoint ranges of one buffer. A device may
+//! not, so this step adds the temporaries, byte-wise copies and kernel variants that bridge the two.
+//!
+//! When optimising, a transient buffer that is wholly overwritten continues as a new buffer. That
+//! removes the hazards with its earlier readers, so the overwrite can move to the front.
+
+mod dispatch;
+mod inline;
+mod transfer;
+
+use foldhash::HashMap;
+use gpureel_recording::{BufRange, Kernel, Kind, Op, Payload, Result, ShaderId};
+
+use super::check::Checked;
+use super::cull::Fate;
+use super::graph::{Access, Action, Buffer, Node, Usage};
+use super::work::{Detail, Port, Span, Upload, Work};
+use super::{Capabilities, WORD_BYTES};
+
+/// Bytes of a graph buffer, at any alignment.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    buffer: u32,
+    offset_bytes: u64,
+    size_bytes: u64,
+}
+
+impl Place {
+    fn end_bytes(self) -> u64 {
+        self.offset_bytes + self.size_bytes
+    }
+
+    /// The whole words around it, from a multiple of `alignment`.
+    fn widened(self, alignment: u64) -> Self {
+        let offset_bytes = self.offset_bytes - self.offset_bytes % alignment;
+        let size_bytes = self.end_bytes().next_multiple_of(WORD_BYTES) - offset_bytes;
+        Self { offset_bytes, size_bytes, ..self }
+    }
+}
+
+/// What stands for a declared buffer at the current command.
+#[derive(Clone, Copy)]
+enum Current {
+    Unused,
+    Cleared,
+    Is(u32),
+}
+
+/// What lowering tracks for each graph buffer.
+#[derive(Clone, Copy)]
+struct State {
+    /// Its exact size, if it is transient: then the rest of its last word is the engine's to use.
+    transient_bytes: Option<u64>,
+    /// Whether the rest of its last word is known to be zeros.
+    has_zero_tail: bool,
+    /// Whether a dispatch may bind it as storage. An import may have been made for copies only.
+    allows_storage: bool,
+    /// Whether a dispatch comes before its next use, which a transfer would then split the pass for.
+    follows_dispatch: bool,
+}
+
+struct Lowering<'a> {
+    checked: &'a Checked<'a>,
+    capabilities: &'a Capabilities,
+    optimize: bool,
+    work: Work,
+    command: u32,
+    current: Vec<Current>,
+    states: Vec<State>,
+    kernel_indices: HashMap<ShaderId, u32>,
+    uniform_block: Option<inline::Block>,
+}
+
+pub(super) fn lower(
+    checked: &Checked<'_>,
+    fates: &[Fate],
+    capabilities: &Capabilities,
+    optimize: bool,
+) -> Result<Work> {
+    let contents = checked.contents;
+    let buffer_count = contents.declarations.as_slice().len();
+    let mut lowering = Lowering {
+        checked,
+        capabilities,
+        optimize,
+        work: empty_work(checked),
+        command: 0,
+        current: vec![Current::Unused; buffer_count],
+        states: Vec::with_capacity(buffer_count + SPARE),
+        kernel_indices: HashMap::default(),
+        uniform_block: None,
+    };
+    for (index, (command, &fate)) in contents.commands.iter().zip(fates).enumerate() {
+        if fate == Fate::Culled {
+            lowering.work.culled += 1;
+            continue;
+        }
+        lowering.command = index as u32;
+        if let Some(label) = &command.label {
+            lowering.work.command_labels.push((index as u32, label.clone()));
+        }
+        let lowered = lowering.command(&command.op, fate);
+        lowered.map_err(|error| contents.error_at(index, error.kind().clone()))?;
+    }
+    Ok(lowering.work)
+}
+
+/// Room for the few buffers and nodes that lowering usually adds, so that no table has to grow.
+const SPARE: usize = 16;
+
+fn empty_work(checked: &Checked<'_>) -> Work {
+    let contents = checked.contents;
+    let declarations = contents.declarations.as_slice();
+    let mut work = Work::default();
+    work.graph.buffers.reserve(declarations.len() + SPARE);
+    work.buffer_sizes.reserve(declarations.len() + SPARE);
+    work.graph.nodes.reserve(contents.commands.len() + SPARE);
+    work.details.reserve(contents.commands.len() + SPARE);
+    work.graph.accesses.reserve(contents.arguments.len() + 4 * SPARE);
+    work.spans.reserve(contents.arguments.len() + 4 * SPARE);
+    for port in declarations.iter().filter(|declaration| declaration.kind.is_port()) {
+        work.port_indices.insert(port.id, work.ports.len() as u32);
+        work.ports.push(Port {
+            name: port.name.as_deref().unwrap_or_default().to_owned(),
+            element: port.element,
+            size_bytes: port.size_bytes,
+            usages: Default::default(),
+        });
+    }
+    work
+}
+
+impl Lowering<'_> {
+    fn command(&mut self, op: &Op, fate: Fate) -> Result<()> {
+        match op {
+            Op::Upload { to, payload } => {
+                let upload = match payload {
+                    Payload::Bytes(bytes) => Upload::Bytes(bytes.clone()),
+                    Payload::Port => Upload::Port(self.work.port_indices[&to.id]),
+                };
+                let to = self.overwritten(to);
+                self.upload(upload, to)
+            }
+            Op::Clear { range } if self.renames(range) => {
+                self.current[self.checked.declaration(range.id).0] = Current::Cleared;
+                Ok(())
+            }
+            Op::Clear { range } => {
+                let range = self.place(range);
+                self.clear(range)
+            }
+            Op::Copy { from, to } => {
+                let from = self.place(from);
+                let to = self.overwritten(to);
+                self.copy(from, to)
+            }
+            Op::Download { from, id } => {
+                self.work.download_indices.insert(*id, self.work.downloads.len() as u32);
+                self.download(from, fate == Fate::KeptBeforeChange)
+            }
+            Op::Dispatch { shader, workgroups, arguments } => {
+                let contents = self.checked.contents;
+                let shader = &contents.shaders[*shader as usize];
+                self.dispatch(shader, workgroups, contents.arguments_in(arguments))
+            }
+        }
+    }
+
+    fn renames(&self, range: &BufRange) -> bool {
+        self.optimize && self.checked.is_whole_transient(range)
+    }
+
+    /// Where `range` is, with the contents that it has at this command.
+    #[inline]
+    fn place(&mut self, range: &BufRange) -> Place {
+        let (position, declaration) = self.checked.declaration(range.id);
+        let buffer = match self.current[position] {
+            Current::Is(buffer) => buffer,
+            Current::Cleared => self.new_version(range, true),
+            Current::Unused => self.new_version(range, declaration.kind == Kind::Zeroed),
+        };
+        Place { buffer, offset_bytes: range.offset_bytes, size_bytes: range.size_bytes }
+    }
+
+    /// Where `range` is, for a command that writes all of it.
+    fn overwritten(&mut self, range: &BufRange) -> Place {
+        if self.renames(range) {
+            self.new_version(range, false);
+        }
+        self.place(range)
+    }
+
+    fn new_version(&mut self, range: &BufRange, is_zeroed: bool) -> u32 {
+        let (position, declaration) = self.checked.declaration(range.id);
+        let buffer = self.temporary(declaration.size_bytes, is_zeroed).buffer;
+        if declaration.kind == Kind::External {
+            self.work.graph.buffers[buffer as usize] =
+                Buffer::External(self.work.port_indices[&range.id]);
+            let state = &mut self.states[buffer as usize];
+            state.transient_bytes = None;
+            state.allows_storage = self.checked.bound_as_storage[position];
+        }
+        if let Some(name) = &declaration.name {
+            self.work.buffer_names.push((buffer, name.clone()));
+        }
+        self.current[position] = Current::Is(buffer);
+        buffer
+    }
+
+    /// A new transient buffer.
+    #[inline]
+    fn temporary(&mut self, size_bytes: u64, is_zeroed: bool) -> Place {
+        let padded_bytes = size_bytes.next_multiple_of(WORD_BYTES);
+        let bindable = padded_bytes <= self.capabilities.max_storage_buffer_binding_size;
+        let buffer = self.states.len() as u32;
+        self.work.graph.buffers.push(if is_zeroed {
+            Buffer::Zeroed { bindable }
+        } else {
+            Buffer::Scratch
+        });
+        self.work.buffer_sizes.push(padded_bytes);
+        self.states.push(State {
+            transient_bytes: Some(size_bytes),
+            has_zero_tail: is_zeroed,
+            allows_storage: true,
+            follows_dispatch: false,
+        });
+        Place { buffer, offset_bytes: 0, size_bytes }
+    }
+
+    #[inline]
+    fn state(&mut self, place: Place) -> &mut State {
+        &mut self.states[place.buffer as usize]
+    }
+
+    #[inline]
+    fn ends_transient(&self, place: Place) -> bool {
+        self.states[place.buffer as usize].transient_bytes == Some(place.end_bytes())
+    }
+
+    #[inline]
+    fn kernel_action(&mut self, kernel: &Kernel) -> Action {
+        let kernels = &mut self.work.kernels;
+        Action::Dispatch(*self.kernel_indices.entry(kernel.id()).or_insert_with(|| {
+            kernels.push(kernel.clone());
+            kernels.len() as u32 - 1
+        }))
+    }
+
+    /// Adds a node over places that are whole words.
+    #[inline]
+    fn push(&mut self, action: Action, detail: Detail, places: &[(Place, Usage)]) {
+        let work = &mut self.work;
+        let follows_dispatch = matches!(action, Action::Dispatch(_))
+            || places.iter().any(|(place, _)| self.states[place.buffer as usize].follows_dispatch);
+        let first = work.spans.len() as u32;
+        for &(Place { buffer, offset_bytes, size_bytes }, usage) in places {
+            work.graph.accesses.push(Access { buffer, usage });
+            work.spans.push(Span { offset_bytes, size_bytes });
+            self.states[buffer as usize].follows_dispatch = follows_dispatch;
+            if let Buffer::External(port) = work.graph.buffers[buffer as usize] {
+                let usages = &mut work.ports[port as usize].usages;
+                if !usages.contains(&usage) {
+                    usages.push(usage);
+                }
+            }
+        }
+        work.graph.nodes.push(Node { action, accesses: first..work.spans.len() as u32 });
+        work.details.push(Detail { command: self.command, ..detail });
+    }
+}

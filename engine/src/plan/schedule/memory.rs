@@ -1,0 +1,187 @@
+//! Gives each transient buffer a slot: one device buffer, shared by lifetimes that do not meet.
+//!
+//! Slots are whole buffers because wgpu tracks whole buffers: an arena could not hold a dispatch's
+//! input and its output. The largest buffers are placed first, and smaller ones fill the gaps in
+//! time that those leave.
+//!
+//! Reuse is free for a lone dispatch, which has a barrier before it anyway. In a wide wave it costs a
+//! barrier for each dispatch, and for a zeroed buffer a clear in mid-pass. A small buffer is not worth
+//! either, so its life is then counted from the start of its segment, which the allowance pays for.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
+use super::waves::Timeline;
+use crate::plan::SMALL_BYTES;
+use crate::plan::graph::{Buffer, Graph, Usage};
+
+const NO_SLOT: u32 = u32::MAX;
+
+#[derive(Debug)]
+pub(crate) struct Slots {
+    /// For each buffer; meaningless for an external one.
+    pub(crate) of_buffer: Vec<u32>,
+    /// For each slot, whether it must be able to hold indirect counts.
+    pub(crate) is_indirect: Vec<bool>,
+}
+
+impl Slots {
+    fn new(graph: &Graph, of_buffer: Vec<u32>, count: u32) -> Self {
+        let mut is_indirect = vec![false; count as usize];
+        for access in graph.accesses.iter().filter(|access| access.usage == Usage::Indirect) {
+            if let Some(slot) = is_indirect.get_mut(of_buffer[access.buffer as usize] as usize) {
+                *slot = true;
+            }
+        }
+        Self { of_buffer, is_indirect }
+    }
+
+    /// The size of each slot, for buffers of these sizes.
+    pub(crate) fn sizes(&self, buffer_sizes: &[u64]) -> Vec<u64> {
+        let mut sizes = vec![0; self.is_indirect.len()];
+        for (&slot, &size) in self.of_buffer.iter().zip(buffer_sizes) {
+            if let Some(slot_size) = sizes.get_mut(slot as usize) {
+                *slot_size = size.max(*slot_size);
+            }
+        }
+        sizes
+    }
+}
+
+pub(super) struct Assignment {
+    pub(super) slots: Slots,
+    /// The wave before which each zeroed buffer is zeroed, and that buffer, in order of time.
+    pub(super) zeroings: Vec<(u32, u32)>,
+}
+
+pub(super) fn unshared(graph: &Graph) -> Assignment {
+    let mut count = 0;
+    let mut next_slot = |buffer: &Buffer| {
+        count += u32::from(buffer.is_transient());
+        if buffer.is_transient() { count - 1 } else { NO_SLOT }
+    };
+    let of_buffer = graph.buffers.iter().map(&mut next_slot).collect();
+    let zeroed =
+        (0..).zip(&graph.buffers).filter(|(_, buffer)| matches!(buffer, Buffer::Zeroed { .. }));
+    Assignment {
+        slots: Slots::new(graph, of_buffer, count),
+        zeroings: zeroed.map(|(buffer, _)| (0, buffer)).collect(),
+    }
+}
+
+/// The waves from `start` up to `end`, in which a buffer is alive.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Life {
+    size_rank: Reverse<u32>,
+    start: u32,
+    end: u32,
+    buffer: u32,
+}
+
+/// The waves from `start` up to `end`, in which a slot is free.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Gap {
+    start: u32,
+    end: u32,
+    slot: u32,
+}
+
+pub(super) fn assign(graph: &Graph, sizes: &[u64], timeline: &Timeline) -> Assignment {
+    let mut lives = lives(graph, sizes, timeline);
+    lives.sort();
+    let mut packer =
+        Packer { of_buffer: vec![NO_SLOT; sizes.len()], gaps: Vec::new(), first_uses: Vec::new() };
+    for similar in lives.chunk_by(|a, b| a.size_rank == b.size_rank) {
+        packer.place(similar);
+    }
+
+    let is_zeroed =
+        |life: &&Life| matches!(graph.buffers[life.buffer as usize], Buffer::Zeroed { .. });
+    let zeroing = |life: &Life| {
+        let is_first_in_slot =
+            packer.first_uses[packer.of_buffer[life.buffer as usize] as usize] == life.start;
+        (if is_first_in_slot { 0 } else { life.start }, life.buffer)
+    };
+    let mut zeroings: Vec<(u32, u32)> = lives.iter().filter(is_zeroed).map(zeroing).collect();
+    zeroings.sort();
+    Assignment {
+        slots: Slots::new(graph, packer.of_buffer, packer.first_uses.len() as u32),
+        zeroings,
+    }
+}
+
+fn lives(graph: &Graph, sizes: &[u64], timeline: &Timeline) -> Vec<Life> {
+    let mut lives: Vec<Life> = Vec::with_capacity(sizes.len());
+    let mut life_indices = vec![u32::MAX; sizes.len()];
+    for (time, wave) in (0..).zip(&timeline.waves) {
+        let nodes = timeline.nodes_of(wave);
+        let is_wide = wave.is_dispatches && nodes.len() > 1;
+        for access in nodes.iter().flat_map(|&node| graph.accesses_of(node)) {
+            let buffer = access.buffer as usize;
+            if let Some(life) = lives.get_mut(life_indices[buffer] as usize) {
+                life.end = time + 1;
+            } else if graph.buffers[buffer].is_transient() {
+                let reuse_costs = is_wide || graph.buffers[buffer] != Buffer::Scratch;
+                let start = if reuse_costs && sizes[buffer] <= SMALL_BYTES {
+                    wave.segment_start
+                } else {
+                    time
+                };
+                life_indices[buffer] = lives.len() as u32;
+                lives.push(Life {
+                    size_rank: Reverse(size_rank(sizes[buffer])),
+                    start,
+                    end: time + 1,
+                    buffer: access.buffer,
+                });
+            }
+        }
+    }
+    lives
+}
+
+/// Sizes of one rank are placed in one sweep. Ranks are an eighth of a doubling apart, or for small
+/// buffers a whole one, so there are few sweeps however many sizes there are.
+fn size_rank(size_bytes: u64) -> u32 {
+    let doublings = size_bytes.max(1).ilog2();
+    let eighths =
+        if size_bytes > SMALL_BYTES { (size_bytes >> (doublings - 3)) as u32 % 8 } else { 0 };
+    doublings * 8 + eighths
+}
+
+struct Packer {
+    of_buffer: Vec<u32>,
+    gaps: Vec<Gap>,
+    /// For each slot, the first wave in which it holds a buffer.
+    first_uses: Vec<u32>,
+}
+
+impl Packer {
+    /// Places lives, sorted by start, each in the gap around it that ends soonest.
+    fn place(&mut self, lives: &[Life]) {
+        let mut coming: BinaryHeap<Reverse<Gap>> = self.gaps.drain(..).map(Reverse).collect();
+        // Gaps that have begun, as (end, slot, start).
+        let mut open = BTreeSet::new();
+        for life in lives {
+            while let Some(&Reverse(gap)) = coming.peek().filter(|gap| gap.0.start <= life.start) {
+                coming.pop();
+                open.insert((gap.end, gap.slot, gap.start));
+            }
+            let around = open.range((life.end, 0, 0)..).next().copied();
+            let (end, slot, start) = around.and_then(|gap| open.take(&gap)).unwrap_or_else(|| {
+                self.first_uses.push(life.start);
+                (u32::MAX, self.first_uses.len() as u32 - 1, 0)
+            });
+            self.of_buffer[life.buffer as usize] = slot;
+            self.first_uses[slot as usize] = life.start.min(self.first_uses[slot as usize]);
+            if start < life.start {
+                self.gaps.push(Gap { start, end: life.start, slot });
+            }
+            if life.end < end {
+                coming.push(Reverse(Gap { start: life.end, end, slot }));
+            }
+        }
+        self.gaps.extend(coming.into_iter().map(|gap| gap.0));
+        self.gaps.extend(open.into_iter().map(|(end, slot, start)| Gap { start, end, slot }));
+    }
+}

@@ -1,0 +1,38 @@
+//! What an engine has done, and what it holds.
+
+/// A snapshot from [`Engine::statistics`](crate::Engine::statistics).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Runs submitted so far.
+    pub runs: u64,
+    /// Submits to the queue so far: one for each run, unless it had to be split.
+    pub submits: u64,
+    /// Compute passes encoded so far.
+    pub passes: u64,
+    /// Recordings that had to be scheduled so far.
+    pub plans_made: u64,
+    /// Recordings that reused the schedule of an earlier one so far.
+    pub plans_reused: u64,
+    /// Buffers created so far, staging included.
+    pub buffers_created: u64,
+    /// Bind groups created so far.
+    pub bind_groups_created: u64,
+    /// Pipelines created so far.
+    pub pipelines_created: u64,
+
+    /// Runs submitted and not yet known to have finished.
+    pub runs_in_flight: u64,
+    /// Device memory in the pool for transient buffers.
+    pub transient_bytes: u64,
+    /// Device memory in persistent buffers.
+    pub persistent_bytes: u64,
+    /// Memory for uploads and downloads, in use or kept for reuse.
+    pub staging_bytes: u64,
+    /// Schedules kept for reuse.
+    pub cached_plans: u64,
+    /// Bind groups kept for reuse.
+    pub cached_bind_groups: u64,
+    /// Pipelines kept for reuse.
+    pub cached_pipelines: u64,
+}

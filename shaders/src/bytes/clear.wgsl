@@ -1,0 +1,3 @@
+fn new_word(destination_byte: u32) -> u32 {
+    return 0u;
+}

@@ -1,0 +1,81 @@
+//! Clears and copies as dispatches.
+//!
+//! Unlike a device's own, they work on single bytes and do not end a compute pass.
+
+use std::sync::LazyLock;
+
+use bytemuck::{Pod, Zeroable};
+use gpureel_recording::{Kernel, Result, Shader};
+
+/// The bytes that one workgroup of any of these kernels writes.
+pub const BYTES_PER_GROUP: u64 = 1024;
+
+/// The uniform of [`clear`] and [`copy`]. Offsets count from the start of each binding.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Span {
+    /// Where the bytes to read start.
+    pub from_bytes: u32,
+    /// Where the bytes to write start.
+    pub to_bytes: u32,
+    /// How many there are.
+    pub size_bytes: u32,
+}
+
+impl Span {
+    /// The workgroups that cover it.
+    pub fn workgroups(self) -> [u32; 3] {
+        let covered_bytes = u64::from(self.to_bytes % 4 + self.size_bytes);
+        [covered_bytes.div_ceil(BYTES_PER_GROUP) as u32, 1, 1]
+    }
+}
+
+macro_rules! kernel {
+    ($name:literal, $($file:literal),+) => {{
+        static SHADER: LazyLock<Result<Shader>> =
+            LazyLock::new(|| Shader::wgsl($name, concat!($(include_str!($file)),+)).build());
+        SHADER.as_ref().map(Shader::kernel).map_err(Clone::clone)
+    }};
+}
+
+/// Zeroes its one binding whole. Run it over [`zero_workgroups`].
+pub fn zero() -> Result<&'static Kernel> {
+    kernel!("gpureel zero", "zero.wgsl")
+}
+
+/// The grid for [`zero`], folded so that it stays within `max_per_dimension`.
+pub fn zero_workgroups(size_bytes: u64, max_per_dimension: u32) -> [u32; 3] {
+    let groups = size_bytes.div_ceil(BYTES_PER_GROUP);
+    let rows = groups.div_ceil(max_per_dimension.into()).max(1);
+    [groups.div_ceil(rows) as u32, rows as u32, 1]
+}
+
+/// Zeroes a [`Span`]. It binds the span, then the buffer.
+pub fn clear() -> Result<&'static Kernel> {
+    kernel!("gpureel clear", "span.wgsl", "clear.wgsl")
+}
+
+/// Copies a [`Span`]. It binds the span, the destination, then the source.
+pub fn copy() -> Result<&'static Kernel> {
+    kernel!("gpureel copy", "span.wgsl", "copy.wgsl")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_are_valid_and_need_no_feature() {
+        for (kernel, bindings) in [(zero(), 1), (clear(), 2), (copy(), 3)] {
+            let kernel = kernel.unwrap();
+            assert_eq!(kernel.variables().len(), bindings);
+            assert_eq!(kernel.features(), Default::default());
+        }
+    }
+
+    #[test]
+    fn a_long_zero_grid_folds_into_rows() {
+        assert_eq!(zero_workgroups(4, 65_535), [1, 1, 1]);
+        assert_eq!(zero_workgroups(64 << 20, 65_535), [32_768, 2, 1]);
+    }
+}
