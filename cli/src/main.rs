@@ -1,2 +1,53 @@
-//! x
-fn main() {}
+//! The `gpureel` command: run, test and plan recording files.
+
+mod console;
+mod devices;
+mod failure;
+mod options;
+mod plan;
+mod print;
+mod run;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Run, test and plan GPU recordings.
+#[derive(Parser)]
+#[command(name = "gpureel", version, after_help = failure::STATUS_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    target: options::Target,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a recording file, and print or save its downloads
+    Run(run::Run),
+    /// Run recording files, and compare their downloads with what they expect
+    Test(test::Test),
+    /// Show how a recording file would run, with no device
+    Plan(plan::Plan),
+    /// List the devices that can run recordings, best first
+    Devices,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, target } = Cli::parse();
+    let result = match command {
+        Command::Run(run) => run.execute(&target),
+        Command::Test(test) => test.execute(&target),
+        Command::Plan(plan) => plan.execute(),
+        Command::Devices => devices::list(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::from(failure.status as u8)
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Why the command failed, and the exit status that says so.
+
+use crate::console;
+
+pub const STATUS_HELP: &str = "Exit status: 0 done; 1 a comparison failed; 2 the input is wrong; \
+                               3 the device failed or lacks something.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Comparison = 1,
+    Input = 2,
+    Device = 3,
+}
+
+pub struct Failure {
+    pub status: Status,
+    pub messages: Vec<String>,
+}
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+impl Failure {
+    pub fn new(status: Status, message: String) -> Self {
+        Self { status, messages: vec![message] }
+    }
+
+    /// A failure whose cause has been printed.
+    pub fn reported(status: Status) -> Self {
+        Self { status, messages: Vec::new() }
+    }
+
+    pub fn report(&self) {
+        self.messages.iter().for_each(|message| console::error(message));
+    }
+}
+
+impl From<gpureel::Error> for Failure {
+    fn from(error: gpureel::Error) -> Self {
+        let status = if error.is_device_error() { Status::Device } else { Status::Input };
+        Self::new(status, error.to_string())
+    }
+}

@@ -1,0 +1,111 @@
+//! The options that several subcommands share.
+
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use gpureel::internals::{self, Settings};
+use gpureel::{Engine, Job, JobArguments, JobInstance, Recording};
+
+use crate::console;
+
+/// Where recordings run.
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct Target {
+    /// What runs the recording
+    #[arg(long, global = true, env = "GPUREEL_BACKEND", default_value = "wgpu")]
+    backend: Backend,
+    /// An index from `gpureel devices`, or part of a device's name [env: GPUREEL_DEVICE]
+    #[arg(long, global = true)]
+    device: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    // An empty `GPUREEL_BACKEND` counts as unset.
+    #[value(alias = "")]
+    Wgpu,
+}
+
+impl Target {
+    pub fn engine(&self, planning: &Planning) -> gpureel::Result<Engine> {
+        let mut builder = match self.backend {
+            Backend::Wgpu => Engine::builder().optimize(!planning.no_optimize),
+        };
+        if let Some(selector) = &self.device {
+            builder = builder.device(selector);
+        }
+        if let Some(budget) = planning.budget {
+            builder = builder.memory_budget(budget.as_u64());
+        }
+        builder.build()
+    }
+}
+
+/// How recordings are planned.
+#[derive(Args)]
+pub struct Planning {
+    /// Run the commands as written: no culling, reordering or reuse of memory
+    #[arg(long)]
+    no_optimize: bool,
+    /// The most device memory to use, such as 512MiB
+    #[arg(long, value_name = "SIZE")]
+    budget: Option<ByteSize>,
+}
+
+impl Planning {
+    pub fn plan(&self, recording: &Recording) -> gpureel::Result<internals::Plan> {
+        let memory_budget_bytes = self.budget.map(|budget| budget.as_u64());
+        internals::plan(recording, Settings { optimize: !self.no_optimize, memory_budget_bytes })
+    }
+
+    /// Finds the mistakes that need no device, so that they come first on a machine with none.
+    /// Whether the work fits is for the real device to say.
+    pub fn check(&self, recording: &Recording) -> gpureel::Result<()> {
+        match self.plan(recording) {
+            Err(error) if !error.is_device_error() => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What a file is given.
+#[derive(Args)]
+pub struct Given {
+    /// Take the data of the upload NAME from a .npy or .bin file
+    #[arg(long = "in", value_name = "NAME=PATH", value_parser = named_path)]
+    inputs: Vec<(String, PathBuf)>,
+    /// Give a named size its value
+    #[arg(long = "size", value_name = "NAME=N", value_parser = named_size)]
+    sizes: Vec<(String, u64)>,
+}
+
+impl Given {
+    pub fn record(&self, file: &Path, mut arguments: JobArguments) -> gpureel::Result<JobInstance> {
+        for (name, path) in &self.inputs {
+            arguments = arguments.input_file(name, path);
+        }
+        for (name, value) in &self.sizes {
+            arguments = arguments.size(name, *value);
+        }
+        let instance = Job::load(file)?.record(&arguments)?;
+        instance.warnings().for_each(console::warning);
+        Ok(instance)
+    }
+}
+
+pub fn named_path(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, path) = split_name(text).ok_or("expected NAME=PATH, such as x=data.npy")?;
+    Ok((name, path.into()))
+}
+
+fn named_size(text: &str) -> Result<(String, u64), String> {
+    let (name, value) = split_name(text).ok_or("expected NAME=N, such as n=100")?;
+    Ok((name, value.parse().map_err(|_| format!("`{value}` is not an integer from 0 up"))?))
+}
+
+fn split_name(text: &str) -> Option<(String, &str)> {
+    let (name, value) = text.split_once('=')?;
+    (!name.is_empty() && !value.is_empty()).then(|| (name.to_owned(), value))
+}

@@ -1,0 +1,46 @@
+//! `gpureel plan`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use gpureel::JobArguments;
+
+use crate::console;
+use crate::failure::Result;
+use crate::options::{Given, Planning};
+
+#[derive(Args)]
+pub struct Plan {
+    /// The recording file
+    file: PathBuf,
+    #[command(flatten)]
+    given: Given,
+    /// Print the plan's figures as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    planning: Planning,
+}
+
+impl Plan {
+    pub fn execute(&self) -> Result {
+        let instance = self.given.record(&self.file, JobArguments::new().plan_only())?;
+        let plan = self.planning.plan(instance.recording())?;
+        let text = if self.json {
+            let summary = plan.summary();
+            let figures = serde_json::json!({
+                "dispatches": summary.dispatches,
+                "culled": summary.culled,
+                "waves": summary.waves,
+                "passes": summary.passes,
+                "peak_bytes": summary.peak_bytes,
+                "unaliased_bytes": summary.unaliased_bytes,
+            });
+            format!("{figures:#}")
+        } else {
+            plan.to_string()
+        };
+        console::print(|out| writeln!(out, "{}", text.trim_end()))
+    }
+}

@@ -1,0 +1,72 @@
+//! `gpureel run`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use gpureel::{JobArguments, JobInstance, JobOutput};
+
+use crate::failure::{Failure, Result, Status};
+use crate::options::{Given, Planning, Target, named_path};
+use crate::{console, print};
+
+#[derive(Args)]
+pub struct Run {
+    /// The recording file
+    file: PathBuf,
+    #[command(flatten)]
+    given: Given,
+    /// Save the download NAME as a .npy or .bin file, and do not print it
+    #[arg(long = "out", value_name = "NAME=PATH", value_parser = named_path)]
+    outputs: Vec<(String, PathBuf)>,
+    /// Print the downloads whole, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    planning: Planning,
+}
+
+impl Run {
+    pub fn execute(&self, target: &Target) -> Result {
+        let instance = self.given.record(&self.file, JobArguments::new())?;
+        self.planning.check(instance.recording())?;
+        let destinations = self.destinations(&instance)?;
+        let engine = target.engine(&self.planning)?;
+        let downloads = engine.run_recording(instance.recording())?;
+        downloads.wait()?;
+        for (output, path) in destinations {
+            output.save(path, &downloads.view(output.download())?)?;
+        }
+
+        let is_saved =
+            |output: &JobOutput| self.outputs.iter().any(|(name, _)| name == output.name());
+        let views = (instance.outputs().iter().filter(|output| !is_saved(output)))
+            .map(|output| Ok((output, downloads.view(output.download())?)))
+            .collect::<Result<Vec<_>>>()?;
+        let printed: Vec<(&JobOutput, &[u8])> =
+            views.iter().map(|(output, view)| (*output, &**view)).collect();
+        console::print(|out| match self.json {
+            true => print::json(out, &printed),
+            false => print::shortened(out, &printed),
+        })
+    }
+
+    /// Checks each `--out` now, so that a slip in one does not waste the run.
+    fn destinations<'a>(&'a self, job: &'a JobInstance) -> Result<Vec<(&'a JobOutput, &'a Path)>> {
+        let mut destinations = Vec::new();
+        let mut names_by_path = HashMap::new();
+        for (name, path) in &self.outputs {
+            let output = job.output(name)?;
+            output.check_destination(path)?;
+            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            if let Some(other) = names_by_path.insert(absolute, name).filter(|&other| other != name)
+            {
+                let message =
+                    format!("`{other}` and `{name}` cannot both be saved as `{}`", path.display());
+                return Err(Failure::new(Status::Input, message));
+            }
+            destinations.push((output, path.as_path()));
+        }
+        Ok(destinations)
+    }
+}

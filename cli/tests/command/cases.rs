@@ -1,0 +1,103 @@
+//! The recordings that the repository ships: cases, examples and the one in the manual.
+
+use std::fs;
+
+use gpureel::{Array, Engine, Job, JobArguments};
+
+use crate::support::{Folder, gpureel, npy, repository, split_npy};
+
+fn case_names(folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(repository().join(folder)).unwrap();
+    let names = Vec::from_iter(entries.map(|e| e.unwrap().file_name().into_string().unwrap()));
+    assert!(!names.is_empty(), "{folder} is empty");
+    names
+}
+
+#[test]
+fn core_cases_pass_optimised_and_not() {
+    let summary = format!("\n{} passed, 0 failed\n", case_names("tests/cases/core").len());
+    for option in ["", "--no-optimize"] {
+        let outcome = gpureel(&format!("test tests/cases/core {option}"));
+        assert!(outcome.succeeds().stdout.ends_with(&summary), "{outcome:#?}");
+    }
+}
+
+#[test]
+fn refused_cases_name_what_is_wrong() {
+    for name in case_names("tests/cases/refused") {
+        let path = format!("tests/cases/refused/{name}");
+        let text = fs::read_to_string(repository().join(&path)).unwrap();
+        let names = text.lines().find_map(|line| line.strip_prefix("# names:")).unwrap();
+        let place = format!("{path}:");
+        let words = Vec::from_iter(names.split(',').map(str::trim).chain([place.as_str()]));
+        for command in ["run", "run --no-optimize", "test", "plan"] {
+            gpureel(&format!("{command} {path}")).fails(2, &words);
+        }
+    }
+}
+
+#[test]
+fn dead_work_is_culled_only_when_optimising() {
+    let plan = gpureel("plan tests/cases/core/dead-work.toml --json").json();
+    assert_eq!((plan["dispatches"].as_u64(), plan["culled"].as_u64()), (Some(1), Some(2)));
+    let plan = gpureel("plan tests/cases/core/dead-work.toml --json --no-optimize").json();
+    assert_eq!((plan["dispatches"].as_u64(), plan["culled"].as_u64()), (Some(3), Some(0)));
+}
+
+#[test]
+fn a_long_chain_needs_the_memory_of_two_buffers() {
+    let plan = gpureel("plan tests/cases/core/long-chain.toml --json").json();
+    assert_eq!(plan["dispatches"], 11);
+    assert_eq!(plan["peak_bytes"], 2 * (4 << 20));
+    assert_eq!(plan["unaliased_bytes"], 12 * (4 << 20));
+}
+
+#[test]
+fn a_plan_as_text_names_its_shaders() {
+    let outcome = gpureel("plan examples/smooth.toml");
+    let text = &outcome.succeeds().stdout;
+    assert!(text.find("median").unwrap() < text.find("blur").unwrap(), "{text}");
+}
+
+#[test]
+fn the_examples_pass() {
+    gpureel("test examples").succeeds();
+}
+
+#[test]
+fn the_smoothing_example_runs_on_any_length() {
+    let folder = Folder::with_job("");
+    folder.write("job.toml", fs::read(repository().join("examples/smooth.toml")).unwrap());
+    for len in [0, 1, 1001] {
+        let signal = Vec::from_iter((0..len).map(|i| if i % 10 == 5 { 99.0 } else { 3.0f64 }));
+        folder.write("in.npy", npy("<f8", &format!("({len},)"), &signal));
+        folder.gpureel("run job.toml --in signal=in.npy --out smooth=out.npy").succeeds();
+        let smooth: Vec<f32> = bytemuck::pod_collect_to_vec(split_npy(&folder.read("out.npy")).1);
+        assert_eq!(smooth.len(), len);
+        assert!(smooth.iter().all(|value| (value - 3.0).abs() < 1e-5), "{smooth:?}");
+    }
+}
+
+#[test]
+fn the_recording_in_the_manual_passes() {
+    let manual = fs::read_to_string(repository().join("docs/format.md")).unwrap();
+    let text = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
+    Folder::with_job("").write("job.toml", text).gpureel("test job.toml").succeeds();
+}
+
+#[test]
+fn the_library_gives_what_the_command_does() -> gpureel::Result<()> {
+    let folder = Folder::with_job("");
+    folder.write("job.toml", fs::read(repository().join("examples/smooth.toml")).unwrap());
+    let signal = Array::new(&[4], vec![1.0f32, 9.0, 2.0, 3.0])?;
+    signal.save(folder.path("in.npy"))?;
+    folder.gpureel("run job.toml --in signal=in.npy --out smooth=command.npy").succeeds();
+
+    let job = Job::load(folder.path("job.toml"))?;
+    let instance = job.record(&JobArguments::new().input("signal", signal))?;
+    let downloads = Engine::new()?.run_recording(instance.recording())?;
+    let output = instance.output("smooth")?;
+    output.array(downloads.read(output.download())?)?.save(folder.path("library.npy"))?;
+    assert_eq!(folder.read("library.npy"), folder.read("command.npy"));
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Drives the real `gpureel` binary.
+
+#![allow(clippy::unwrap_used, reason = "helpers fail the test that calls them")]
+
+mod cases;
+mod inputs;
+mod mistakes;
+mod outputs;
+mod shaders;
+mod sizes;
+mod statuses;
+mod support;

@@ -1,0 +1,100 @@
+//! Shader files, and the inline values bound to shaders.
+
+use serde_json::json;
+
+use crate::support::Folder;
+
+const PACKED: &str = r#"
+struct Inner { a: i32, b: vec2u }
+struct Packed { count: u32, m: mat2x3f, rows: array<vec4f, 2>, inner: Inner }
+@group(0) @binding(0) var<storage, read_write> dst: array<f32>;
+@group(0) @binding(1) var<uniform> p: Packed;
+override last: bool = false;
+@compute @workgroup_size(1)
+fn main() {
+    dst[0] = f32(p.count); dst[1] = p.m[0].z; dst[2] = p.m[1].x; dst[3] = p.rows[1].y;
+    dst[4] = f32(p.inner.a); dst[5] = f32(p.inner.b.y); dst[6] = f32(last);
+}"#;
+
+const VALUE: &str = r#"{ count = "n+1", m = [1, 2, 3, 4, 5, 6], rows = [[0, 0, 0, 0], [0, 0.5, 0, 0]], inner = { a = -3, b = [0, "n"] } }"#;
+
+fn with_value(value: &str) -> Folder {
+    let folder = Folder::with_job(&format!(
+        r#"commands = [
+            {{ op = "dispatch", shader = "s", groups = [1], bind = {{ dst = "y", p = {value} }} }},
+            {{ op = "download", buffer = "y" }},
+        ]
+        sizes.n = 7
+        buffers.y = {{ type = "f32", shape = ["n"] }}
+        shaders.s = {{ file = "S.WGSL", constants = {{ last = true }} }}"#
+    ));
+    folder.write("S.WGSL", PACKED);
+    folder
+}
+
+#[test]
+fn inline_values_follow_the_layout_of_the_shader() {
+    let y = with_value(VALUE).gpureel("run job.toml --json").download("y");
+    assert_eq!(y, json!([8.0, 3.0, 4.0, 0.5, -3.0, 7.0, 1.0]));
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    let folder = with_value(VALUE);
+    let plain = folder.gpureel("run job.toml --json").json();
+    for name in ["job.toml", "S.WGSL"] {
+        let text = String::from_utf8(folder.read(name)).unwrap();
+        folder.write(name, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    assert_eq!(folder.gpureel("run job.toml --json").json(), plain);
+}
+
+#[test]
+fn inline_values_of_the_wrong_form_are_refused() {
+    for (right, wrong, words) in [
+        (VALUE, "1", "a table of `count`, `m`, `rows`, `inner`"),
+        ("count", "cuont", "did you mean `count`"),
+        ("a = -3, ", "", "`a` is missing in `inner`"),
+        ("-3", "0.5", "`a` must be an integer from -2147483648"),
+        ("5, 6]", "5]", "a list of 6 numbers, column by column, not a list of 5"),
+        ("n+1", "n*4294967296", "30064771072"),
+        ("n+1", "y", "`y` is a buffer"),
+    ] {
+        let folder = with_value(&VALUE.replace(right, wrong));
+        folder.gpureel("plan job.toml").fails(2, &["job.toml:3: command 0", words]);
+    }
+}
+
+#[test]
+fn a_compile_error_is_reported_at_its_own_line() {
+    let source = "@compute @workgroup_size(1)\nfn main() { let a = absent; }\n";
+    let folder = Folder::with_job(&format!("[shaders.s]\nwgsl = '''\n{source}'''"));
+    folder.gpureel("plan job.toml").fails(2, &["job.toml:5: shader `s`", "job.toml:5:21"]);
+    let folder = Folder::with_job("shaders.s.file = 's.wgsl'");
+    folder.gpureel("plan job.toml").fails(2, &["job.toml:2", "cannot read `s.wgsl`"]);
+    folder.write("s.wgsl", source).gpureel("plan job.toml").fails(2, &["s.wgsl:2:21", "absent"]);
+}
+
+#[test]
+fn a_spv_file_is_read_as_spirv() {
+    // `void main() {}` with a workgroup of one thread.
+    let instructions: [&[u32]; 11] = [
+        &[0x0723_0203, 0x0001_0000, 0, 5, 0],
+        &[0x0002_0011, 1],
+        &[0x0003_000e, 0, 1],
+        &[0x0005_000f, 5, 3, u32::from_le_bytes(*b"main"), 0],
+        &[0x0006_0010, 3, 17, 1, 1, 1],
+        &[0x0002_0013, 1],
+        &[0x0003_0021, 2, 1],
+        &[0x0005_0036, 1, 3, 0, 2],
+        &[0x0002_00f8, 4],
+        &[0x0001_00fd],
+        &[0x0001_0038],
+    ];
+    let folder = Folder::with_job(
+        "commands = [{ op = 'dispatch', shader = 's', groups = [1] }]\nshaders.s.file = 's.spv'",
+    );
+    folder.write("s.spv", bytemuck::cast_slice(&instructions.concat()));
+    assert_eq!(folder.gpureel("plan job.toml --json --no-optimize").json()["dispatches"], 1);
+    folder.write("s.spv", PACKED).gpureel("plan job.toml").fails(2, &["job.toml:3", "SPIR-V"]);
+}
