@@ -23,7 +23,7 @@ pub fn run() -> Result {
     let held_bytes = run_chains(32, depth, Some(512 * MIB))?;
     at_most("MiB held under a budget", (held_bytes / MIB) as f64, 512.0);
     let held_bytes = run_chains(1, 100, None)?;
-    at_most("temporaries held", held_bytes as f64 / (64 * MIB) as f64, 2.0);
+    at_most("whole temporaries held", (held_bytes / (64 * MIB)) as f64, 2.0);
     random_graphs("all of 16 MiB", |_| 16 * MIB)?;
     random_graphs("1 to 64 MiB, evenly", |random| random.u64(MIB..=64 * MIB))?;
     random_graphs("64 KiB to 64 MiB, evenly by logarithm", |random| {

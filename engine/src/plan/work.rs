@@ -1,12 +1,12 @@
 //! A lowered recording: its graph, and the numbers and data that the graph leaves out.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
 use gpureel_recording::{Bytes, Element, Id, Kernel};
 use smallvec::SmallVec;
 
+use super::WORD_BYTES;
 use super::graph::{Graph, Usage};
 
 #[derive(Debug, Default)]
@@ -82,21 +82,58 @@ impl Port {
     }
 }
 
-/// Inline values laid out end to end, with gaps for those that each run supplies.
+/// Inline values, and where each goes in a block. They are kept packed, because alignment can make
+/// the block 64 times their size.
 #[derive(Debug, Default)]
 pub(crate) struct InlineValues {
-    pub(crate) bytes: Vec<u8>,
-    /// The offset of each gap, and the port that fills it.
-    pub(crate) gaps: Vec<(usize, u32)>,
+    packed: Vec<u8>,
+    places: Vec<(usize, InlineSource)>,
+    size_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum InlineSource {
+    /// The next so many bytes of `packed`.
+    Packed(u32),
+    Port(u32),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Inline<'a> {
+    Bytes(&'a [u8]),
+    Port(u32),
 }
 
 impl InlineValues {
-    pub(crate) fn filled<'a>(&self, port_bytes: impl Fn(u32) -> &'a [u8]) -> Cow<'_, [u8]> {
-        let mut bytes = Cow::Borrowed(self.bytes.as_slice());
-        for &(offset, port) in &self.gaps {
-            let value = port_bytes(port);
-            bytes.to_mut()[offset..][..value.len()].copy_from_slice(value);
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.size_bytes
+    }
+
+    /// Adds `value` at an offset past the others, padded with zeros to `size_bytes` and a whole word.
+    #[inline]
+    pub(crate) fn push(&mut self, offset: usize, value: Inline<'_>, size_bytes: u32) {
+        let source = match value {
+            Inline::Port(port) => InlineSource::Port(port),
+            Inline::Bytes(bytes) => {
+                self.packed.extend_from_slice(bytes);
+                InlineSource::Packed(bytes.len() as u32)
+            }
+        };
+        self.places.push((offset, source));
+        self.size_bytes = offset + u64::from(size_bytes).next_multiple_of(WORD_BYTES) as usize;
+    }
+
+    /// The block for one run.
+    pub(crate) fn filled<'a>(&'a self, port_bytes: impl Fn(u32) -> &'a [u8]) -> Vec<u8> {
+        let mut block = vec![0; self.size_bytes];
+        let mut rest = self.packed.as_slice();
+        for &(offset, source) in &self.places {
+            let value = match source {
+                InlineSource::Port(port) => port_bytes(port),
+                InlineSource::Packed(len) => rest.split_off(..len as usize).unwrap_or_default(),
+            };
+            block[offset..][..value.len()].copy_from_slice(value);
         }
-        bytes
+        block
     }
 }

@@ -7,11 +7,10 @@ use gpureel_recording::{
 };
 use smallvec::SmallVec;
 
-use super::inline::Inline;
 use super::{Lowering, Place};
 use crate::plan::WORD_BYTES;
 use crate::plan::graph::Usage;
-use crate::plan::work::Detail;
+use crate::plan::work::{Detail, Inline};
 
 const INDIRECT_BYTES: u64 = 12;
 
@@ -93,7 +92,7 @@ impl Lowering<'_> {
         let size_bytes = variable.layout.size_bytes;
         let inline = match *value {
             Value::Buffer(ref range) => Err(range),
-            Value::Param(id) => Ok(Inline::Param(id)),
+            Value::Param(id) => Ok(Inline::Port(self.work.port_indices[&id])),
             Value::Inline(element, offset) => Ok(Inline::Bytes(
                 &self.checked.contents.inline_bytes[offset..][..element.size_bytes as usize],
             )),

@@ -7,10 +7,9 @@ use gpureel_recording::{BufRange, Result};
 use gpureel_shaders::bytes;
 use smallvec::SmallVec;
 
-use super::inline::Inline;
 use super::{Lowering, Place};
 use crate::plan::graph::{Action, Usage};
-use crate::plan::work::{Detail, Readback, Upload};
+use crate::plan::work::{Detail, Inline, Readback, Upload};
 use crate::plan::{SMALL_BYTES, WORD_BYTES};
 
 /// The most that one dispatch of a byte-wise kernel writes. Past it, a new pass costs little beside

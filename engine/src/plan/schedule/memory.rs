@@ -16,6 +16,7 @@ use crate::plan::SMALL_BYTES;
 use crate::plan::graph::{Buffer, Graph, Usage};
 
 const NO_SLOT: u32 = u32::MAX;
+const NEVER: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(crate) struct Slots {
@@ -159,18 +160,25 @@ struct Packer {
 impl Packer {
     /// Places lives, sorted by start, each in the gap around it that ends soonest.
     fn place(&mut self, lives: &[Life]) {
+        let from_key = |(end, slot, start)| Gap { start, end, slot };
         let mut coming: BinaryHeap<Reverse<Gap>> = self.gaps.drain(..).map(Reverse).collect();
-        // Gaps that have begun, as (end, slot, start).
+        // Gaps that have begun. Most never end, and any of those will do as well as another.
         let mut open = BTreeSet::new();
+        let mut endless = Vec::new();
         for life in lives {
             while let Some(&Reverse(gap)) = coming.peek().filter(|gap| gap.0.start <= life.start) {
                 coming.pop();
-                open.insert((gap.end, gap.slot, gap.start));
+                if gap.end == NEVER {
+                    endless.push(gap);
+                } else {
+                    open.insert((gap.end, gap.slot, gap.start));
+                }
             }
             let around = open.range((life.end, 0, 0)..).next().copied();
-            let (end, slot, start) = around.and_then(|gap| open.take(&gap)).unwrap_or_else(|| {
+            let around = around.and_then(|key| open.take(&key)).map(from_key);
+            let Gap { start, end, slot } = around.or_else(|| endless.pop()).unwrap_or_else(|| {
                 self.first_uses.push(life.start);
-                (u32::MAX, self.first_uses.len() as u32 - 1, 0)
+                Gap { start: 0, end: NEVER, slot: self.first_uses.len() as u32 - 1 }
             });
             self.of_buffer[life.buffer as usize] = slot;
             self.first_uses[slot as usize] = life.start.min(self.first_uses[slot as usize]);
@@ -182,6 +190,6 @@ impl Packer {
             }
         }
         self.gaps.extend(coming.into_iter().map(|gap| gap.0));
-        self.gaps.extend(open.into_iter().map(|(end, slot, start)| Gap { start, end, slot }));
+        self.gaps.extend(open.into_iter().map(from_key).chain(endless));
     }
 }
