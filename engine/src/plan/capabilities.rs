@@ -1,6 +1,7 @@
 //! All that the planner knows of a device.
 
 use gpureel_recording::{Feature, Features};
+use gpureel_shaders::bytes::BYTES_PER_GROUP;
 
 /// A device's features and limits. The limits are named as in WebGPU.
 #[derive(Clone, Debug)]
@@ -48,6 +49,13 @@ impl Capabilities {
     /// An offset that suits both uniform and storage bindings.
     pub(crate) fn any_binding_alignment(&self) -> u64 {
         self.min_storage_buffer_offset_alignment.max(self.min_uniform_buffer_offset_alignment)
+    }
+
+    /// The most that one dispatch can zero: it takes one binding, and a grid of two dimensions.
+    #[inline]
+    pub(crate) fn max_zeroing_bytes(&self) -> u64 {
+        let groups = u64::from(self.max_compute_workgroups_per_dimension).pow(2);
+        self.max_storage_buffer_binding_size.min(groups.saturating_mul(BYTES_PER_GROUP))
     }
 
     /// How many tiles a grid needs in each dimension to stay within the limit.

@@ -213,7 +213,7 @@ impl Lowering<'_> {
     #[inline]
     fn temporary(&mut self, size_bytes: u64, is_zeroed: bool) -> Place {
         let padded_bytes = size_bytes.next_multiple_of(WORD_BYTES);
-        let bindable = padded_bytes <= self.capabilities.max_storage_buffer_binding_size;
+        let bindable = padded_bytes <= self.capabilities.max_zeroing_bytes();
         let buffer = self.states.len() as u32;
         self.work.graph.buffers.push(if is_zeroed {
             Buffer::Zeroed { bindable }
