@@ -1,0 +1,202 @@
+//! Makes a legal case from a seed.
+//!
+//! Commands work on a few live buffers, which are replaced as the case goes on. That gives both
+//! hazards and the short lifetimes that let memory be reused.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use gpureel::wgpu::Limits;
+
+use crate::case::{ALLOWANCE_BYTES, Buffer, Case, Data, Kind, Range, SMALL_BYTES};
+use crate::commands::{Command, Dispatch, Download, KINDS};
+use crate::facts::Facts;
+
+/// Ranges of a large buffer start and stop this near its ends, so that they meet.
+const END_BYTES: usize = 1200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scale {
+    Tiny,
+    AroundSmall,
+    AroundAllowance,
+}
+
+pub struct Generator<'a> {
+    pub rng: Rng,
+    pub limits: &'a Limits,
+    scale: Scale,
+    buffers: Vec<Buffer>,
+    live: Vec<usize>,
+    commands: Vec<Rc<dyn Command>>,
+}
+
+pub fn generate(seed: u64, limits: &Limits) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    // Rare shapes go by the seed's remainder, so that every short run of seeds has them.
+    let scale = match seed % 20 {
+        // With tiny grids, the engine's own kernels would need thousands of dispatches for these.
+        0 if limits.max_compute_workgroups_per_dimension > 1000 => Scale::AroundAllowance,
+        5 | 10 | 15 => Scale::AroundSmall,
+        _ => Scale::Tiny,
+    };
+    let (buffers, live, commands) = Default::default();
+    let mut generator = Generator { rng: rng.fork(), limits, scale, buffers, live, commands };
+    if seed % 10 == 1 {
+        generator.add_lanes();
+    }
+    generator.add_mixed_commands();
+    while !generator.live.is_empty() {
+        generator.retire_buffer();
+    }
+    let Generator { buffers, commands, .. } = generator;
+    let joins =
+        (0..rng.usize(..6).saturating_sub(3)).map(|_| rng.usize(..=commands.len())).collect();
+    let runs = if scale == Scale::AroundAllowance { 1 } else { rng.u64(1..=3) };
+    Case { buffers, commands, joins, is_compiled: rng.bool(), runs, salt: rng.u64(..) }
+}
+
+/// What commands are made from.
+impl Generator<'_> {
+    pub fn one_in(&mut self, count: u32) -> bool {
+        self.rng.u32(..count) == 0
+    }
+
+    pub fn data(&mut self) -> Data {
+        Data::Recorded(self.rng.u32(..1000))
+    }
+
+    /// A range of a live buffer.
+    pub fn range(&mut self) -> Range {
+        let buffer = self.live[self.rng.usize(..self.live.len())];
+        let whole = self.whole(buffer);
+        let (start, end) = match self.rng.u32(..10) {
+            0..=3 => return whole,
+            4..=5 => (0, self.position(whole.size_bytes)),
+            6..=7 => (self.position(whole.size_bytes), whole.size_bytes),
+            _ => (self.position(whole.size_bytes), self.position(whole.size_bytes)),
+        };
+        Range { buffer, offset_bytes: start.min(end), size_bytes: start.abs_diff(end) }
+    }
+
+    /// The first or the last `size_bytes` of `range`.
+    pub fn either_end(&mut self, range: Range, size_bytes: usize) -> Range {
+        let skipped_bytes = if self.rng.bool() { 0 } else { range.size_bytes - size_bytes };
+        Range { offset_bytes: range.offset_bytes + skipped_bytes, size_bytes, ..range }
+    }
+
+    /// Two parts of `range` that touch, in either order.
+    pub fn split(&mut self, range: Range) -> (Range, Range) {
+        let cut = self.position(range.size_bytes);
+        let first = Range { size_bytes: cut, ..range };
+        let second =
+            Range { offset_bytes: first.bytes().end, size_bytes: range.size_bytes - cut, ..range };
+        if self.rng.bool() { (first, second) } else { (second, first) }
+    }
+
+    fn position(&mut self, size_bytes: usize) -> usize {
+        let distance = self.rng.usize(..=size_bytes.min(END_BYTES));
+        let position = if self.rng.bool() { distance } else { size_bytes - distance };
+        let alignment = [1, 4, 256][self.rng.usize(..3)];
+        if position < alignment { position } else { position - position % alignment }
+    }
+
+    fn whole(&self, buffer: usize) -> Range {
+        Range { buffer, offset_bytes: 0, size_bytes: self.buffers[buffer].size_bytes }
+    }
+}
+
+/// The shape of a case.
+impl Generator<'_> {
+    fn add_mixed_commands(&mut self) {
+        let width = self.rng.usize(1..=4);
+        let (length, turnover) = match self.scale {
+            Scale::Tiny => (self.rng.usize(1..=30), self.rng.u32(2..=8)),
+            Scale::AroundSmall => (self.rng.usize(6..=16), 2),
+            Scale::AroundAllowance => (self.rng.usize(6..=10), 2),
+        };
+        for _ in 0..length {
+            if self.live.len() >= width && self.one_in(turnover) {
+                self.retire_buffer();
+            }
+            while self.live.len() < width {
+                let buffer = self.any_buffer();
+                self.add_buffer(buffer);
+            }
+            let weighted =
+                KINDS.iter().flat_map(|&(weight, kind)| std::iter::repeat_n(kind, weight));
+            let propose = self.rng.choice(Vec::from_iter(weighted)).unwrap();
+            self.add_legal(propose);
+        }
+    }
+
+    /// Many short chains that share nothing, recorded one after the other.
+    fn add_lanes(&mut self) {
+        let (count, length) = (self.rng.usize(20..=28), self.rng.usize(2..=3));
+        let lane_buffer = |kind| Buffer { kind, size_bytes: 64 };
+        for _ in 0..count {
+            let mut from = self.add_buffer(lane_buffer(Kind::Uploaded));
+            let mut to = self.add_buffer(lane_buffer(Kind::Zeroed));
+            for _ in 0..length {
+                self.add_legal(|generator| Rc::new(Dispatch::between(generator, from, to)));
+                (from, to) = (to, from);
+            }
+            while !self.live.is_empty() {
+                self.retire_buffer();
+            }
+        }
+        self.live = (0..4).map(|_| self.rng.usize(..self.buffers.len())).collect();
+    }
+
+    fn add_legal(&mut self, propose: impl Fn(&mut Self) -> Rc<dyn Command>) {
+        for _ in 0..10 {
+            let command = propose(self);
+            let mut facts = Facts::new(&self.buffers, self.limits);
+            command.describe(&mut facts);
+            if facts.is_legal {
+                return self.commands.push(command);
+            }
+        }
+    }
+
+    fn any_buffer(&mut self) -> Buffer {
+        use Kind::{Imported, Input, Persistent, Scratch, Uploaded, Zeroed};
+        let kinds =
+            [Zeroed, Zeroed, Zeroed, Scratch, Uploaded, Uploaded, Input, Persistent, Imported];
+        Buffer { kind: self.rng.choice(kinds).unwrap(), size_bytes: self.any_size() }
+    }
+
+    fn any_size(&mut self) -> usize {
+        let rng = &mut self.rng;
+        let has_one_past_allowance = self.buffers.iter().any(|b| b.size_bytes > ALLOWANCE_BYTES);
+        let nudge = [0, 0, 1, 4, 258][rng.usize(..5)];
+        match (self.scale, rng.u32(..20)) {
+            (Scale::AroundAllowance, 0..=4) if !has_one_past_allowance => {
+                ALLOWANCE_BYTES + 4 + nudge
+            }
+            (Scale::AroundAllowance, 0..=15) => (rng.usize(3..=6) << 20) + nudge,
+            (Scale::AroundSmall, 0..=7) => SMALL_BYTES + nudge,
+            (Scale::AroundSmall, 8..=10) => rng.usize(SMALL_BYTES..2 * SMALL_BYTES),
+            (Scale::AroundSmall, 11..=15) => rng.usize(4096..SMALL_BYTES) >> rng.u32(..4),
+            (_, 0) => 0,
+            (_, 1..=2) => rng.usize(1..=16),
+            (_, 3..=7) if !self.live.is_empty() => self.buffers[self.live[0]].size_bytes,
+            (_, 8..=13) => rng.usize(1..=END_BYTES),
+            _ => 4 * rng.usize(1..=END_BYTES / 4),
+        }
+    }
+
+    fn add_buffer(&mut self, buffer: Buffer) -> Range {
+        self.live.push(self.buffers.len());
+        self.buffers.push(buffer);
+        self.whole(self.buffers.len() - 1)
+    }
+
+    /// Usually downloads it. Otherwise the last work on it is dead, unless it is external.
+    fn retire_buffer(&mut self) {
+        let buffer = self.live.swap_remove(self.rng.usize(..self.live.len()));
+        if !self.one_in(4) {
+            self.commands.push(Rc::new(Download(self.whole(buffer))));
+        }
+    }
+}
