@@ -43,6 +43,19 @@ pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
     text
 }
 
+/// Whether a SPIR-V binary ends within an instruction. The rest is for naga to judge.
+#[cfg(feature = "spirv")]
+fn is_cut_short(binary: &[u8]) -> bool {
+    const MAGIC: [u8; 4] = 0x0723_0203u32.to_le_bytes();
+    const HEADER_WORDS: usize = 5;
+    let (words, _) = binary.as_chunks::<4>();
+    let mut position = HEADER_WORDS;
+    while let Some(&word) = words.get(position) {
+        position += (u32::from_le_bytes(word) >> 16).max(1) as usize;
+    }
+    binary.starts_with(&MAGIC) && position * 4 != binary.len()
+}
+
 impl ShaderBuilder {
     pub(super) fn new(name: &str, source: Source) -> Self {
         Self { name: name.to_owned(), source, entry: None, constants: BTreeMap::new() }
@@ -62,6 +75,12 @@ impl ShaderBuilder {
 
     /// Parses, validates and reflects the shader.
     pub fn build(self) -> Result<Shader> {
+        // naga trusts parts of a SPIR-V binary, and panics where they are damaged.
+        std::panic::catch_unwind(|| self.specialise())
+            .unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
+    }
+
+    fn specialise(&self) -> Result<Shader> {
         let in_shader = |message| invalid(&self.name, message);
         let (module, info) = self.parse().map_err(in_shader)?;
         let entry = self.entry_point(&module).map_err(in_shader)?;
@@ -91,6 +110,9 @@ impl ShaderBuilder {
             }
             #[cfg(feature = "spirv")]
             Source::Spirv(binary) => {
+                if is_cut_short(binary) {
+                    return Err("cannot read the SPIR-V: it is cut short".to_owned());
+                }
                 let options = naga::front::spv::Options {
                     adjust_coordinate_space: false,
                     ..Default::default()
