@@ -90,7 +90,7 @@ impl EngineBuilder {
     }
 
     /// How many runs may be unfinished before another waits for the oldest. The default is 8, and
-    /// the least is 1.
+    /// the least is 1. Threads that start runs at the same moment can each add one more.
     pub fn max_runs_in_flight(mut self, count: usize) -> Self {
         self.max_runs_in_flight = count.max(1);
         self
@@ -112,7 +112,9 @@ impl EngineBuilder {
 
     /// Runs on the caller's device, within its features and limits.
     ///
-    /// The engine leaves the device's error handler and lost callback alone.
+    /// The engine leaves the device's error handler and lost callback alone. Do not destroy the
+    /// device while another thread starts a run or reads a finished one: wgpu's `destroy` panics
+    /// if mapped memory is in use.
     pub fn build_with_device(self, device: wgpu::Device, queue: wgpu::Queue) -> Engine {
         Engine::on(
             Box::new(WgpuBackend::new(device, queue, self.max_runs_in_flight)),

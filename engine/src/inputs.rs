@@ -24,6 +24,9 @@ pub struct Inputs<'a> {
 /// | [`Input<T>`] | `&[T]`, `&[T; N]` or `&Vec<T>` of the port's length |
 /// | [`Param<T>`] | `T` |
 /// | [`External<T>`] | `&Persistent<T>` of the port's length, or a `&wgpu::Buffer` at least that long |
+///
+/// A `wgpu::Buffer` needs the usages of what is done with it. A write, clear or copy that is not in
+/// whole 4-byte words runs as a shader, and so needs `STORAGE`.
 pub trait Supplies<'a, P>: sealed::IntoEntry<'a, P> {}
 
 impl<'a, P, V: sealed::IntoEntry<'a, P>> Supplies<'a, P> for V {}
