@@ -7,4 +7,25 @@
     reason = "this is how a test fails"
 )]
 
+mod allocations;
+mod api;
+mod bindings;
+mod bounds;
 mod cases;
+mod devices;
+mod errors;
+mod grids;
+mod host;
+mod imports;
+mod lengths;
+mod long_runs;
+mod memory;
+mod persistent;
+mod ports;
+mod reading;
+mod shaders;
+mod slow;
+mod support;
+mod threads;
+mod transfers;
+mod waiting;
