@@ -7,6 +7,7 @@ mod allocations;
 mod gpu;
 mod measure;
 mod memory;
+mod ops;
 mod overhead;
 mod planning;
 mod transfer;
@@ -20,6 +21,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Arguments {
     #[arg(required = true)]
     benchmarks: Vec<Benchmark>,
+    /// Limits `ops` to these operations.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<ops::Operation>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,6 +36,8 @@ enum Benchmark {
     Planning,
     /// Memory reuse and the budget.
     Memory,
+    /// The standard operations, beside a copy in a shader.
+    Ops,
 }
 
 fn main() -> Result {
@@ -44,6 +50,7 @@ fn main() -> Result {
             Benchmark::Transfer => transfer::run()?,
             Benchmark::Planning => planning::run()?,
             Benchmark::Memory => memory::run()?,
+            Benchmark::Ops => ops::run(&arguments.only)?,
         }
     }
     Ok(())

@@ -43,8 +43,8 @@ mod statistics;
 pub use gpureel_recording::job::*;
 pub use gpureel_recording::{
     Binding, Bindings, BufProxy, Command, CommandKind, Download, Error, ErrorKind, Extent,
-    External, Grid, Input, IntoData, Location, Param, Recording, Region, Result, Scalar, Shader,
-    ShaderBuilder,
+    External, Grid, Input, IntoData, Location, Order, Param, Recording, Reduction, Region, Result,
+    Scalar, Shader, ShaderBuilder,
 };
 /// The version of wgpu that the engine runs on.
 pub use wgpu;

@@ -19,7 +19,7 @@ pub struct Binding<'a> {
 pub(crate) enum Bound {
     Buffer(BufRange),
     Inline(Element, SmallVec<[u8; 32]>),
-    Param(Id),
+    Param(Element, Id),
 }
 
 impl Binding<'_> {
@@ -47,10 +47,10 @@ impl<T> From<BufProxy<T>> for Binding<'_> {
     }
 }
 
-impl<T> From<Param<T>> for Binding<'_> {
+impl<T: Pod> From<Param<T>> for Binding<'_> {
     #[inline]
     fn from(param: Param<T>) -> Self {
-        Bound::Param(param.untyped()).into_binding()
+        Bound::Param(Element::of::<T>(), param.untyped()).into_binding()
     }
 }
 

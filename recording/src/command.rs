@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{BufRange, Bytes, Element, Id, Location};
+use crate::{BufRange, Bytes, Element, Id, Location, Operation};
 
 /// One command.
 #[derive(Debug)]
@@ -30,6 +30,8 @@ pub enum Op {
     Dispatch { shader: u32, workgroups: Workgroups, arguments: Range<u32> },
     /// Captures `from` for the host.
     Download { from: BufRange, id: Id },
+    /// Runs a standard operation.
+    Standard(Box<Operation>),
 }
 
 /// Where an upload's data comes from.

@@ -57,6 +57,16 @@ impl Scalar {
         }
     }
 
+    /// The type that shaders compute it in.
+    #[doc(hidden)]
+    pub fn widened(self) -> Self {
+        match self {
+            Self::U8 | Self::U16 => Self::U32,
+            Self::I8 | Self::I16 => Self::I32,
+            other => other,
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn of<T: 'static>() -> Option<Self> {

@@ -4,8 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::{
-    Argument, BufProxy, BufRange, Contents, Location, Op, Recorded, Shader, Space, Value,
-    Workgroups,
+    BufProxy, BufRange, Contents, Location, Op, Operation, Recorded, Role, Shader, Workgroups,
 };
 
 /// What a [`Command`] does.
@@ -22,6 +21,22 @@ pub enum CommandKind {
     Dispatch,
     /// Captures a range for the host.
     Download,
+    /// See [`Recording::map`](crate::Recording::map).
+    Map,
+    /// See [`Recording::reduce`](crate::Recording::reduce).
+    Reduce,
+    /// See [`Recording::scan`](crate::Recording::scan).
+    Scan,
+    /// See [`Recording::sort`](crate::Recording::sort).
+    Sort,
+    /// See [`Recording::compact`](crate::Recording::compact).
+    Compact,
+    /// See [`Recording::histogram`](crate::Recording::histogram).
+    Histogram,
+    /// See [`Recording::matmul`](crate::Recording::matmul).
+    Matmul,
+    /// See [`Recording::transpose`](crate::Recording::transpose).
+    Transpose,
 }
 
 /// The part of a buffer that a [`Command`] reads or writes.
@@ -68,6 +83,16 @@ impl<'a> Command<'a> {
             Op::Copy { .. } => CommandKind::Copy,
             Op::Dispatch { .. } => CommandKind::Dispatch,
             Op::Download { .. } => CommandKind::Download,
+            Op::Standard(ref operation) => match **operation {
+                Operation::Map { .. } => CommandKind::Map,
+                Operation::Reduce { .. } => CommandKind::Reduce,
+                Operation::Scan { .. } => CommandKind::Scan,
+                Operation::Sort { .. } => CommandKind::Sort,
+                Operation::Compact { .. } => CommandKind::Compact,
+                Operation::Histogram { .. } => CommandKind::Histogram,
+                Operation::Matmul { .. } => CommandKind::Matmul,
+                Operation::Transpose { .. } => CommandKind::Transpose,
+            },
         }
     }
 
@@ -99,38 +124,17 @@ impl<'a> Command<'a> {
 
     /// What it can read. A `read_write` binding is both read and written.
     pub fn reads(&self) -> Vec<Region> {
-        let direct = match self.recorded.op {
-            Op::Copy { from, .. } | Op::Download { from, .. } => Some(from),
-            Op::Dispatch { workgroups: Workgroups::Indirect(counts), .. } => Some(counts),
-            _ => None,
-        };
-        self.regions(direct, |_| true)
+        self.regions_except(Role::Overwrite)
     }
 
     /// What it can write.
     pub fn writes(&self) -> Vec<Region> {
-        let direct = match self.recorded.op {
-            Op::Upload { to, .. } | Op::Copy { to, .. } | Op::Clear { range: to } => Some(to),
-            _ => None,
-        };
-        self.regions(direct, |space| space == Space::ReadWrite)
+        self.regions_except(Role::Read)
     }
 
-    fn regions(&self, direct: Option<BufRange>, wanted: impl Fn(Space) -> bool) -> Vec<Region> {
-        let mut regions = Vec::from_iter(direct.map(Region));
-        if let Op::Dispatch { shader, arguments, .. } = &self.recorded.op {
-            let variables = self.contents.shaders[*shader as usize].variables();
-            for Argument { variable, value } in self.contents.arguments_in(arguments) {
-                let variable = &variables[*variable as usize];
-                match value {
-                    Value::Buffer(range) if variable.used && wanted(variable.space) => {
-                        regions.push(Region(*range));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        regions
+    fn regions_except(&self, unwanted: Role) -> Vec<Region> {
+        let ranges = self.contents.ranges_of(&self.recorded.op).into_iter();
+        ranges.filter(|&(_, role)| role != unwanted).map(|(range, _)| Region(*range)).collect()
     }
 }
 

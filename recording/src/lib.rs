@@ -12,6 +12,8 @@ mod grid;
 mod inspect;
 #[cfg(feature = "files")]
 pub mod job;
+mod map;
+mod operation;
 mod proxy;
 mod recording;
 mod shader;
@@ -25,9 +27,11 @@ pub use element::{Element, Scalar};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use grid::{Extent, Grid};
 pub use inspect::{Command, CommandKind, Region};
+pub use map::{Formula, Map, MapArgument, ValueType};
+pub use operation::{Operand, Operation, Order, Reduction, Role};
 pub use proxy::{BufProxy, BufRange, Download, External, Input, Param, RangeFault};
 pub use recording::{Contents, Recording};
 pub use shader::{
-    Feature, Features, Kernel, Layout, Shader, ShaderBuilder, ShaderId, Slot, Space, Variable,
-    Variant,
+    Checks, Feature, Features, Kernel, Layout, Shader, ShaderBuilder, ShaderId, Slot, Space,
+    Variable, Variant,
 };

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use crate::binding::Bound;
 use crate::grid::Request;
 use crate::{
     Argument, Binding, Bindings, BufProxy, BufRange, Command, Declaration, Declarations, Download,
     Element, Error, ErrorKind, Extent, External, Grid, Id, Input, IntoData, Kind, Location, Op,
-    Param, Payload, Recorded, Shader, Value, Workgroups, suggest,
+    Param, Payload, Recorded, Role, Shader, Space, Value, Workgroups, suggest,
 };
 
 /// A list of GPU commands, as plain data. It needs no engine and no device.
@@ -50,6 +51,35 @@ impl Contents {
     #[inline]
     pub fn arguments_in(&self, range: &Range<u32>) -> &[Argument] {
         &self.arguments[range.start as usize..range.end as usize]
+    }
+
+    /// The ranges that a command touches. A shader may leave any element as it was, so what it can
+    /// write it modifies.
+    pub fn ranges_of<'a>(&'a self, op: &'a Op) -> SmallVec<[(&'a BufRange, Role); 8]> {
+        let mut ranges = SmallVec::new();
+        match op {
+            Op::Upload { to, .. } | Op::Clear { range: to } => ranges.push((to, Role::Overwrite)),
+            Op::Copy { from, to } => ranges.extend([(from, Role::Read), (to, Role::Overwrite)]),
+            Op::Download { from, .. } => ranges.push((from, Role::Read)),
+            Op::Standard(operation) => ranges
+                .extend(operation.operands().iter().map(|operand| (operand.range, operand.role))),
+            Op::Dispatch { shader, workgroups, arguments } => {
+                if let Workgroups::Indirect(counts) = workgroups {
+                    ranges.push((counts, Role::Read));
+                }
+                let variables = self.shaders[*shader as usize].variables();
+                for Argument { variable, value } in self.arguments_in(arguments) {
+                    let variable = &variables[*variable as usize];
+                    if let Value::Buffer(range) = value
+                        && variable.used
+                    {
+                        let writes = variable.space == Space::ReadWrite;
+                        ranges.push((range, if writes { Role::Modify } else { Role::Read }));
+                    }
+                }
+            }
+        }
+        ranges
     }
 
     /// The error `kind`, placed at the command with this index.
@@ -277,9 +307,14 @@ impl Recording {
         };
         self.push(op);
         if let Err(kind) = bound.and(workgroups) {
-            let error = (self.contents).error_at(self.contents.commands.len() - 1, *kind);
-            self.contents.mistake.get_or_insert(error);
+            self.refuse_last_command(*kind);
         }
+    }
+
+    #[cold]
+    pub(crate) fn refuse_last_command(&mut self, kind: ErrorKind) {
+        let error = self.contents.error_at(self.contents.commands.len() - 1, kind);
+        self.contents.mistake.get_or_insert(error);
     }
 
     fn push_arguments(&mut self, shader: &Shader, bindings: &[Binding<'_>]) -> Mistake<()> {
@@ -299,7 +334,7 @@ impl Recording {
             };
             let value = match &binding.bound {
                 Bound::Buffer(range) => Value::Buffer(*range),
-                Bound::Param(id) => Value::Param(*id),
+                Bound::Param(_, id) => Value::Param(*id),
                 Bound::Inline(element, bytes) => {
                     inline_bytes.extend_from_slice(bytes);
                     Value::Inline(*element, inline_bytes.len() - bytes.len())

@@ -1,12 +1,16 @@
 //! All that the planner knows of a device.
 
+use std::ops::RangeInclusive;
+
 use gpureel_recording::{Feature, Features};
+use gpureel_shaders::Target;
 use gpureel_shaders::bytes::BYTES_PER_GROUP;
 
 /// A device's features and limits. The limits are named as in WebGPU.
 #[derive(Clone, Debug)]
 pub(crate) struct Capabilities {
     pub(crate) features: Features,
+    pub(crate) subgroup_sizes: RangeInclusive<u32>,
     pub(crate) max_buffer_size: u64,
     pub(crate) max_storage_buffer_binding_size: u64,
     pub(crate) max_uniform_buffer_binding_size: u64,
@@ -29,6 +33,7 @@ impl Capabilities {
     pub(crate) fn generic() -> Self {
         Self {
             features: Feature::ALL.into_iter().collect(),
+            subgroup_sizes: 4..=128,
             max_buffer_size: u64::MAX,
             max_storage_buffer_binding_size: u64::MAX,
             max_uniform_buffer_binding_size: u64::MAX,
@@ -43,6 +48,17 @@ impl Capabilities {
             max_compute_workgroup_size: [u32::MAX; 3],
             max_compute_invocations_per_workgroup: u32::MAX,
             max_compute_workgroup_storage_size: u32::MAX,
+        }
+    }
+
+    /// What decides the kernels of the standard operations.
+    pub(crate) fn target(&self) -> Target {
+        Target {
+            features: self.features,
+            subgroup_sizes: self.subgroup_sizes.clone(),
+            workgroup_memory_bytes: self.max_compute_workgroup_storage_size,
+            max_workgroups: self.max_compute_workgroups_per_dimension,
+            max_binding_bytes: self.max_storage_buffer_binding_size,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Drops the commands that do nothing, or whose results reach no download and no external buffer.
 
-use gpureel_recording::{BufRange, Kind, Op, Space, Value, Workgroups};
+use gpureel_recording::{BufRange, Kind, Op, Operand, Role, Space, Value, Workgroups};
 
 use super::check::Checked;
 
@@ -10,6 +10,8 @@ pub(super) enum Fate {
     Kept,
     /// A download whose buffer a later command changes in place, so it cannot wait until the end.
     KeptBeforeChange,
+    /// A map that a later command computes for itself.
+    Fused,
 }
 
 /// What the commands after the current one do with a buffer's present contents.
@@ -51,6 +53,22 @@ impl Walk<'_> {
                 self.overwrite(to);
                 if let Op::Copy { from, .. } = op {
                     self.read(from);
+                }
+            }
+            Op::Standard(operation) => {
+                let operands = operation.operands();
+                let written = || operands.iter().filter(|operand| operand.role != Role::Read);
+                if !written()
+                    .any(|operand| operand.range.size_bytes > 0 && self.matters(operand.range))
+                {
+                    return Fate::Culled;
+                }
+                let (overwritten, read): (Vec<&Operand<'_>>, Vec<_>) =
+                    operands.iter().partition(|operand| operand.role == Role::Overwrite);
+                overwritten.iter().for_each(|operand| self.overwrite(operand.range));
+                for operand in read {
+                    self.read(operand.range).is_changed |=
+                        written().any(|other| other.range == operand.range);
                 }
             }
             Op::Dispatch { workgroups: Workgroups::Direct(groups), .. } if groups.contains(&0) => {

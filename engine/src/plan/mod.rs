@@ -1,11 +1,11 @@
 //! The planner: from a recording to the steps that a backend executes. It knows no device.
 //!
 //! ```text
-//! Recording ─ check ─ cull ─ lower ─▶ Work ─┬─ Graph (structure) ─ schedule ─▶ Schedule ─┬─▶ Plan
-//!                                           └─ sizes, offsets, grids, data ──────────────┘
+//! Recording ─ check ─ cull ─ fuse ─ lower ─▶ Work ─┬─ Graph ─ schedule ─▶ Schedule ─┬─▶ Plan
+//!                                                  └─ sizes, offsets, grids, data ──┘
 //! ```
 //!
-//! The first three steps are single cheap passes and run for every recording. They settle all that
+//! The first four steps are single cheap passes and run for every recording. They settle all that
 //! depends on a number (emptiness, overlap, alignment, whole overwrites, limits crossed) and leave
 //! it as structure in a [`graph::Graph`], which holds no numbers. A schedule is correct for any
 //! recording with the same graph, so the graph is a complete cache key by construction.
@@ -14,10 +14,12 @@ mod cache;
 mod capabilities;
 mod check;
 mod cull;
+mod fuse;
 pub(crate) mod graph;
 mod lower;
 mod print;
 pub(crate) mod schedule;
+mod shapes;
 pub(crate) mod work;
 
 use std::sync::Arc;
@@ -108,8 +110,10 @@ pub(crate) fn prepare(
 ) -> Result<Arc<Work>> {
     let contents = recording.contents();
     let checked = check::check(contents, capabilities)?;
-    let fates = cull::cull(&checked, optimize);
-    lower::lower(&checked, &fates, capabilities, optimize).map(Arc::new)
+    let mut fates = cull::cull(&checked, optimize);
+    let producers =
+        if optimize { fuse::fuse(&checked, &mut fates, capabilities) } else { Default::default() };
+    lower::lower(&checked, &fates, producers, capabilities, optimize).map(Arc::new)
 }
 
 /// Plans `recording` with no device: for WebGPU's default alignments and grid limit, with every

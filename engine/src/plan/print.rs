@@ -9,10 +9,13 @@ use super::{Plan, total};
 /// The figures of a plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Summary {
-    /// The recording's dispatches that run. The engine's own clears and copies are not counted.
+    /// The dispatches that run, those of standard operations included. The engine's own clears and
+    /// copies are not counted.
     pub dispatches: u64,
     /// The commands that do not run, because they are empty or reach no result.
     pub culled: u64,
+    /// The maps that run inside a later command, and whose results are never stored.
+    pub fused: u64,
     /// The waves that hold one of those dispatches.
     pub waves: u64,
     /// The compute passes.
@@ -29,15 +32,13 @@ impl Plan {
         let (work, schedule) = (&self.work, &self.schedule);
         let is_recorded_dispatch =
             |node: usize| work.graph.nodes[node].is_dispatch() && !work.details[node].is_helper;
-        let nodes = (0..work.details.len()).filter(|&node| is_recorded_dispatch(node));
-        // The tiles of one command follow each other.
-        let mut commands: Vec<u32> = nodes.map(|node| work.details[node].command).collect();
-        commands.dedup();
         let counts =
             |step: &Step| matches!(*step, Step::Node(node) if is_recorded_dispatch(node as usize));
         let buffers = work.graph.buffers.iter().zip(&work.buffer_sizes);
         Summary {
-            dispatches: commands.len() as u64,
+            dispatches: (0..work.details.len()).filter(|&node| is_recorded_dispatch(node)).count()
+                as u64,
+            fused: work.fused,
             culled: work.culled,
             waves: schedule
                 .waves
@@ -139,11 +140,11 @@ fn named(names: &[(u32, Box<str>)], index: u32) -> Option<&str> {
 /// `#3` is the index of a command, and `x@2` is buffer `x` in slot 2.
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Summary { dispatches, culled, waves, passes, peak_bytes, unaliased_bytes } =
+        let Summary { dispatches, culled, fused, waves, passes, peak_bytes, unaliased_bytes } =
             self.summary();
         writeln!(
             f,
-            "dispatches: {dispatches}, waves: {waves}, passes: {passes}, culled: {culled}"
+            "dispatches: {dispatches}, waves: {waves}, passes: {passes}, culled: {culled}, fused: {fused}"
         )?;
         writeln!(f, "memory: {peak_bytes} bytes, or {unaliased_bytes} without reuse")?;
         for (slot, size) in self.slot_sizes.iter().enumerate() {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use gpureel_recording::{Bytes, Element, Id, Kernel};
+use gpureel_shaders::Inline;
 use smallvec::SmallVec;
 
 use super::WORD_BYTES;
@@ -28,6 +29,7 @@ pub(crate) struct Work {
     pub(crate) uniforms: InlineValues,
     pub(crate) immediates: InlineValues,
     pub(crate) culled: u64,
+    pub(crate) fused: u64,
     /// For printing: the buffers and commands that have a name, in ascending order.
     pub(crate) buffer_names: Vec<(u32, Box<str>)>,
     pub(crate) command_labels: Vec<(u32, Box<str>)>,
@@ -95,12 +97,6 @@ pub(crate) struct InlineValues {
 enum InlineSource {
     /// The next so many bytes of `packed`.
     Packed(u32),
-    Port(u32),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Inline<'a> {
-    Bytes(&'a [u8]),
     Port(u32),
 }
 

@@ -96,6 +96,12 @@ pub enum ErrorKind {
     #[error("`{written}` of shader `{shader}` can be written, and overlaps `{other}` in {buffer}")]
     OverlappingBindings { shader: String, written: String, other: String, buffer: String },
 
+    // Standard operations.
+    #[error("the {operation} is not valid: {problem}")]
+    InvalidOperation { operation: &'static str, problem: String },
+    #[error("the expression `{expression}` is not valid at character {position}: {message}")]
+    InvalidExpression { expression: String, position: usize, message: String },
+
     // Ports.
     #[error("two ports are named `{port}`")]
     DuplicatePort { port: String },

@@ -9,7 +9,7 @@ use naga::valid::{Capabilities, ModuleInfo};
 use naga::{Module, ScalarKind, ShaderStage};
 
 use super::features::validate;
-use super::{Kernel, Shader, ShaderId};
+use super::{Checks, Kernel, Shader, ShaderId};
 use crate::{Error, ErrorKind, Result, suggest};
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub(super) fn invalid(shader: &str, message: String) -> Error {
 }
 
 /// An error with all its causes, since naga's outermost message rarely says what is wrong.
-pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
     for cause in std::iter::successors(error.source(), |cause| cause.source()) {
         let _ = write!(text, ": {cause}");
@@ -76,11 +76,11 @@ impl ShaderBuilder {
     /// Parses, validates and reflects the shader.
     pub fn build(self) -> Result<Shader> {
         // naga trusts parts of a SPIR-V binary, and panics where they are damaged.
-        std::panic::catch_unwind(|| self.specialise())
+        std::panic::catch_unwind(|| self.build_with(Checks::All))
             .unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
     }
 
-    fn specialise(&self) -> Result<Shader> {
+    pub(super) fn build_with(&self, checks: Checks) -> Result<Shader> {
         let in_shader = |message| invalid(&self.name, message);
         let (module, info) = self.parse().map_err(in_shader)?;
         let entry = self.entry_point(&module).map_err(in_shader)?;
@@ -92,7 +92,8 @@ impl ShaderBuilder {
             .into_owned();
         // What the entry point does not reach must not count toward the features it needs.
         naga::compact::compact(&mut specialised, naga::compact::KeepUnused::No);
-        let kernel = Kernel::new(&self.name, self.id(entry, &constants), specialised)?;
+        let kernel =
+            Kernel::new(&self.name, self.id(entry, &constants, checks), specialised, checks)?;
         Shader::new(module, kernel)
     }
 
@@ -177,13 +178,13 @@ impl ShaderBuilder {
         Ok(constants)
     }
 
-    fn id(&self, entry: &str, constants: &PipelineConstants) -> ShaderId {
+    fn id(&self, entry: &str, constants: &PipelineConstants, checks: Checks) -> ShaderId {
         let source: &[u8] = match &self.source {
             Source::Wgsl(text) => text.as_bytes(),
             #[cfg(feature = "spirv")]
             Source::Spirv(binary) => binary,
         };
         let constants: BTreeMap<_, _> = constants.iter().map(|(k, v)| (k, v.to_bits())).collect();
-        ShaderId::of(&(source, entry, constants))
+        ShaderId::of(&(source, entry, constants, checks))
     }
 }

@@ -3,6 +3,8 @@
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use naga::{Module, WithSpan};
 
+use crate::Scalar;
+
 /// An optional device feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "see `name`")]
@@ -34,6 +36,16 @@ impl Feature {
         Self::SubgroupBarrier,
         Self::CooperativeMatrix,
     ];
+
+    /// The feature that a shader needs to compute in `scalar`, if any.
+    pub fn for_scalar(scalar: Scalar) -> Option<Self> {
+        match scalar {
+            Scalar::F16 => Some(Self::F16),
+            Scalar::F64 => Some(Self::F64),
+            Scalar::I64 | Scalar::U64 => Some(Self::I64),
+            _ => None,
+        }
+    }
 
     /// Its name in wgpu.
     pub fn name(self) -> &'static str {
@@ -78,7 +90,7 @@ impl Features {
     }
 
     /// The features without which a valid module stops being valid.
-    pub(super) fn needed_by(module: &Module) -> Self {
+    pub(crate) fn needed_by(module: &Module) -> Self {
         let optional =
             (Feature::ALL.iter()).fold(Capabilities::empty(), |all, f| all | f.facts().1);
         let mut allowed = Capabilities::all();
@@ -103,7 +115,7 @@ impl FromIterator<Feature> for Features {
     }
 }
 
-pub(super) fn validate(
+pub(crate) fn validate(
     module: &Module,
     capabilities: Capabilities,
 ) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {

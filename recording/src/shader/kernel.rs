@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::build::{invalid, with_causes};
 use super::features::validate;
-use super::{Features, Variable, Variant, reflect, rewrite};
+use super::{Features, Shader, Variable, Variant, reflect, rewrite};
 use crate::Result;
 
 /// A hash of everything that decides what a kernel does.
@@ -26,6 +26,21 @@ impl ShaderId {
     }
 }
 
+/// Enabling a type costs nothing in a module that does not use it.
+pub(crate) const ENABLES: &str = "enable f16;\nenable wgpu_f64;\n";
+
+/// The run-time checks that a device puts into a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Checks {
+    /// All of them. Every user's shader has these.
+    All,
+    /// Those that an expression can need: of bounds and of integer division. The rest of the kernel
+    /// must end its loops and write its workgroup memory before reading it.
+    Expressions,
+    /// None. The kernel must also stay in bounds and never divide by zero, whatever its data.
+    None,
+}
+
 /// What a device compiles and runs. It is cheap to clone.
 #[derive(Clone)]
 pub struct Kernel(Arc<Reflected>);
@@ -38,11 +53,18 @@ struct Reflected {
     workgroup_memory_bytes: u64,
     variables: Vec<Variable>,
     features: Features,
+    checks: Checks,
     variants: Mutex<Vec<(Variant, Kernel)>>,
 }
 
 impl Kernel {
-    pub(super) fn new(name: &str, id: ShaderId, module: Module) -> Result<Self> {
+    /// One of gpureel's own kernels, which alone may go without checks. It can use `f16` and `f64`.
+    pub fn builtin(name: &str, wgsl: &str, checks: Checks) -> Result<Self> {
+        let shader = Shader::wgsl(name, &format!("{ENABLES}{wgsl}")).build_with(checks)?;
+        Ok(shader.kernel().clone())
+    }
+
+    pub(super) fn new(name: &str, id: ShaderId, module: Module, checks: Checks) -> Result<Self> {
         let info = validate(&module, Capabilities::all())
             .map_err(|error| invalid(name, with_causes(error.as_inner())))?;
         let uses = info.get_entry_point(0);
@@ -74,6 +96,7 @@ impl Kernel {
             variables,
             features: Features::needed_by(&module),
             module,
+            checks,
             variants: Mutex::default(),
         })))
     }
@@ -116,6 +139,11 @@ impl Kernel {
         self.0.features
     }
 
+    /// The run-time checks that it needs.
+    pub fn checks(&self) -> Checks {
+        self.0.checks
+    }
+
     /// This kernel, rewritten as `variant` says. The result is kept, so asking again is cheap.
     pub fn variant(&self, variant: &Variant) -> Result<Kernel> {
         let mut variants = self.0.variants.lock();
@@ -124,7 +152,8 @@ impl Kernel {
         }
         let module =
             rewrite::apply(self, variant).map_err(|problem| invalid(self.name(), problem))?;
-        let kernel = Self::new(self.name(), ShaderId::of(&(self.id(), variant)), module)?;
+        let kernel =
+            Self::new(self.name(), ShaderId::of(&(self.id(), variant)), module, self.checks())?;
         variants.push((variant.clone(), kernel.clone()));
         Ok(kernel)
     }

@@ -11,8 +11,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use build::ShaderBuilder;
+pub(crate) use build::with_causes;
+pub(crate) use features::validate;
 pub use features::{Feature, Features};
-pub use kernel::{Kernel, ShaderId};
+pub(crate) use kernel::ENABLES;
+pub use kernel::{Checks, Kernel, ShaderId};
 pub use reflect::{Layout, Slot, Space, Variable};
 pub use rewrite::Variant;
 

@@ -45,9 +45,7 @@ pub fn zero() -> Result<&'static Kernel> {
 
 /// The grid for [`zero`], folded so that it stays within `max_per_dimension`.
 pub fn zero_workgroups(size_bytes: u64, max_per_dimension: u32) -> [u32; 3] {
-    let groups = size_bytes.div_ceil(BYTES_PER_GROUP);
-    let rows = groups.div_ceil(max_per_dimension.into()).max(1);
-    [groups.div_ceil(rows) as u32, rows as u32, 1]
+    crate::common::folded(size_bytes.div_ceil(BYTES_PER_GROUP), max_per_dimension)
 }
 
 /// Zeroes a [`Span`]. It binds the span, then the buffer.
@@ -71,11 +69,5 @@ mod tests {
             assert_eq!(kernel.variables().len(), bindings);
             assert_eq!(kernel.features(), Default::default());
         }
-    }
-
-    #[test]
-    fn a_long_zero_grid_folds_into_rows() {
-        assert_eq!(zero_workgroups(4, 65_535), [1, 1, 1]);
-        assert_eq!(zero_workgroups(64 << 20, 65_535), [32_768, 2, 1]);
     }
 }

@@ -102,7 +102,7 @@ fn wgpu_feature(feature: Feature) -> Features {
 }
 
 pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
-    let (features, limits) = (device.features(), device.limits());
+    let (features, limits, info) = (device.features(), device.limits(), device.adapter_info());
     let implied = |feature| {
         feature == Feature::I64AtomicMinMax
             && features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS)
@@ -112,6 +112,7 @@ pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
         features: (Feature::ALL.into_iter())
             .filter(|&f| features.intersects(wgpu_feature(f)) || implied(f))
             .collect(),
+        subgroup_sizes: info.subgroup_min_size..=info.subgroup_max_size,
         max_buffer_size: limits.max_buffer_size,
         max_storage_buffer_binding_size: limits.max_storage_buffer_binding_size,
         max_uniform_buffer_binding_size: limits.max_uniform_buffer_binding_size,

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use gpureel_recording::{Kernel, ShaderId, Space, Variable};
+use gpureel_recording::{Checks, Kernel, ShaderId, Space, Variable};
 use lru::LruCache;
 use parking_lot::Mutex;
 
@@ -92,9 +92,7 @@ impl Pipelines {
         }
         let label = Some(kernel.name());
         let raw = gpu.guarded(|| {
-            let source = wgpu::ShaderSource::Naga(Cow::Owned(kernel.module().clone()));
-            let module =
-                gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+            let module = shader_module(gpu, kernel);
             let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts: &layouts,
@@ -105,7 +103,10 @@ impl Pipelines {
                 layout: Some(&layout),
                 module: &module,
                 entry_point: None,
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: kernel.checks() == Checks::All,
+                    ..Default::default()
+                },
                 cache: None,
             }))
         })?;
@@ -132,6 +133,21 @@ impl Pipelines {
         statistics.pipelines_created = self.created.load(Ordering::Relaxed);
         statistics.cached_pipelines = self.cells.lock().len() as u64;
     }
+}
+
+#[allow(unsafe_code, reason = "gpureel's own kernels go without some run-time checks")]
+fn shader_module(gpu: &Gpu, kernel: &Kernel) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Naga(Cow::Owned(kernel.module().clone()));
+    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
+    let all = wgpu::ShaderRuntimeChecks::checked();
+    let checks = match kernel.checks() {
+        Checks::All => return gpu.device.create_shader_module(descriptor),
+        Checks::Expressions => wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..all },
+        Checks::None => wgpu::ShaderRuntimeChecks::unchecked(),
+    };
+    // SAFETY: only `gpureel-shaders` makes such kernels, and each keeps the promises of its `Checks`.
+    // A user's expression has no loop, and is only ever in a kernel that keeps the other checks.
+    unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) }
 }
 
 fn layout_entry(variable: &Variable) -> Option<wgpu::BindGroupLayoutEntry> {

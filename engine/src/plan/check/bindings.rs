@@ -4,7 +4,7 @@ use gpureel_recording::{
     Argument, BufRange, Declaration, Element, ErrorKind, Scalar, Shader, Space, Value, Variable,
 };
 
-use super::{Checker, Outcome, limits};
+use super::{Checker, Outcome, limits, overlap};
 use crate::plan::WORD_BYTES;
 
 /// One variable and what is bound to it, for wording an error.
@@ -219,12 +219,9 @@ impl Checker<'_> {
 
 #[inline]
 fn check_overlaps(site: &Site<'_>, range: &BufRange, earlier: &[Argument]) -> Outcome {
-    let end = |range: &BufRange| range.offset_bytes + range.size_bytes;
     for argument in earlier {
         let Value::Buffer(other_range) = &argument.value else { continue };
-        let overlaps = other_range.id == range.id
-            && range.offset_bytes.max(other_range.offset_bytes) < end(range).min(end(other_range));
-        if !overlaps {
+        if !overlap(range, other_range) {
             continue;
         }
         let other = &site.shader.variables()[argument.variable as usize];

@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::plan::Capabilities;
 
 #[inline]
-pub(super) fn within(
+pub(crate) fn within(
     what: impl FnOnce() -> String,
     needed: impl Into<u64>,
     limit: &'static str,

@@ -4,15 +4,16 @@
 
 mod bindings;
 mod limits;
+mod operations;
 
 use foldhash::HashSet;
 use gpureel_recording::{
-    BufRange, Contents, Declaration, ErrorKind, Id, Kind, Op, Payload, RangeFault, Result, Scalar,
-    Workgroups,
+    BufRange, Contents, Declaration, ErrorKind, Id, Kind, Op, Operation, Payload, RangeFault,
+    Result, Scalar, Workgroups,
 };
 
 use super::{Capabilities, WORD_BYTES};
-pub(crate) use limits::check_kernel;
+pub(crate) use limits::{check_kernel, within};
 
 /// More tiles than this are billions of workgroups each: a mistake, and too many to plan.
 const MAX_TILES: u64 = 1 << 16;
@@ -22,6 +23,7 @@ pub(super) struct Checked<'a> {
     pub(super) contents: &'a Contents,
     /// For each declaration, whether some dispatch binds it as storage.
     pub(super) bound_as_storage: Vec<bool>,
+    pub(super) has_maps: bool,
 }
 
 impl<'a> Checked<'a> {
@@ -50,6 +52,7 @@ struct Checker<'a> {
     capabilities: &'a Capabilities,
     bound_as_storage: Vec<bool>,
     shader_is_checked: Vec<bool>,
+    has_maps: bool,
 }
 
 pub(super) fn check<'a>(
@@ -65,13 +68,18 @@ pub(super) fn check<'a>(
         capabilities,
         bound_as_storage: vec![false; contents.declarations.as_slice().len()],
         shader_is_checked: vec![false; contents.shaders.len()],
+        has_maps: false,
     };
     for (index, command) in contents.commands.iter().enumerate().take(sound_commands) {
         checker.command(&command.op).map_err(|kind| contents.error_at(index, *kind))?;
     }
     match recorded_mistake {
         Some(error) => Err(error.clone()),
-        None => Ok(Checked { contents, bound_as_storage: checker.bound_as_storage }),
+        None => Ok(Checked {
+            contents,
+            bound_as_storage: checker.bound_as_storage,
+            has_maps: checker.has_maps,
+        }),
     }
 }
 
@@ -111,6 +119,10 @@ impl<'a> Checker<'a> {
                     }));
                 }
                 same_length("the source of the copy", from.len(), destination, to.len())
+            }
+            Op::Standard(operation) => {
+                self.has_maps |= matches!(**operation, Operation::Map(_));
+                self.operation(operation)
             }
             Op::Dispatch { shader, workgroups, arguments } => {
                 let is_checked =
@@ -169,6 +181,12 @@ impl<'a> Checker<'a> {
         limits::within(what, needed, "max_buffer_size", self.capabilities.max_buffer_size)?;
         Ok((position, buffer))
     }
+}
+
+#[inline]
+fn overlap(a: &BufRange, b: &BufRange) -> bool {
+    let end = |range: &BufRange| range.offset_bytes + range.size_bytes;
+    a.id == b.id && a.offset_bytes.max(b.offset_bytes) < end(a).min(end(b))
 }
 
 fn same_length(what: &'static str, given: u64, to: &Declaration, expected: u64) -> Outcome {

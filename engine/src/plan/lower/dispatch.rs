@@ -2,23 +2,24 @@
 //! limit runs as tiles.
 
 use gpureel_recording::{
-    Argument, BufRange, Kernel, Layout, Result, Shader, Slot, Space, Value, Variable, Variant,
-    Workgroups,
+    Argument, Kernel, Layout, Result, Shader, Slot, Space, Value, Variable, Variant, Workgroups,
 };
+use gpureel_shaders::{Bound, Inline, Place};
 use smallvec::SmallVec;
 
-use super::{Lowering, Place};
+use super::Lowering;
 use crate::plan::WORD_BYTES;
 use crate::plan::graph::Usage;
-use crate::plan::work::{Detail, Inline};
+use crate::plan::work::Detail;
 
 const INDIRECT_BYTES: u64 = 12;
 
 /// A dispatch while its bindings are being resolved.
 struct Call<'a> {
-    shader: &'a Shader,
-    arguments: &'a [Argument],
-    /// In the order of the shader's own variables, so a moved immediate is last.
+    kernel: &'a Kernel,
+    /// The buffers that it can write. A device refuses a dispatch that also binds one for reading only.
+    written: SmallVec<[u32; 8]>,
+    /// In the order of the kernel's own variables, so a moved immediate is last.
     places: SmallVec<[(Place, Usage); 8]>,
     variant: Variant,
     detail: Detail,
@@ -26,16 +27,17 @@ struct Call<'a> {
     write_backs: Vec<(Place, Place)>,
 }
 
-impl Call<'_> {
-    /// A device tracks whole buffers, and refuses one that a dispatch both writes and only reads.
+impl<'a> Call<'a> {
     #[inline]
-    fn writes_buffer_of(&self, range: &BufRange) -> bool {
-        self.arguments.iter().any(|argument| {
-            matches!(&argument.value, Value::Buffer(other) if other.id == range.id) && {
-                let variable = &self.shader.variables()[argument.variable as usize];
-                variable.used && variable.space == Space::ReadWrite
-            }
-        })
+    fn new(kernel: &'a Kernel) -> Self {
+        Self {
+            kernel,
+            written: SmallVec::new(),
+            places: SmallVec::new(),
+            variant: Variant::default(),
+            detail: Detail::default(),
+            write_backs: Vec::new(),
+        }
     }
 }
 
@@ -54,29 +56,22 @@ impl Lowering<'_> {
         workgroups: &Workgroups,
         arguments: &[Argument],
     ) -> Result<()> {
-        let mut call = Call {
-            shader,
-            arguments,
-            places: SmallVec::new(),
-            variant: Variant::default(),
-            detail: Detail::default(),
-            write_backs: Vec::new(),
-        };
-        for argument in arguments {
-            let variable = &shader.variables()[argument.variable as usize];
-            if variable.used {
-                self.bind(&mut call, variable, &argument.value)?;
+        let mut call = Call::new(shader.kernel());
+        let variable_of = |argument: &Argument| &shader.variables()[argument.variable as usize];
+        let used = || arguments.iter().map(|a| (variable_of(a), &a.value)).filter(|(v, _)| v.used);
+        for (variable, value) in used() {
+            if let (Space::ReadWrite, Value::Buffer(range)) = (variable.space, value) {
+                call.written.push(self.place(range).buffer);
             }
         }
+        for (variable, value) in used() {
+            self.bind(&mut call, variable, value)?;
+        }
         match *workgroups {
-            Workgroups::Direct(groups) if self.capabilities.grid_fits(groups) => {
-                call.detail.workgroups = groups;
-                self.launch(&call, None, None)?;
-            }
-            Workgroups::Direct(groups) => self.launch_tiles(&mut call, groups)?,
+            Workgroups::Direct(groups) => self.launch_grid(&mut call, groups)?,
             Workgroups::Indirect(range) => {
                 let mut counts = Place { size_bytes: INDIRECT_BYTES, ..self.place(&range) };
-                if call.writes_buffer_of(&range) {
+                if call.written.contains(&counts.buffer) {
                     let copy = self.temporary(INDIRECT_BYTES, false);
                     self.copy_beside_dispatch(counts, copy)?;
                     counts = copy;
@@ -84,6 +79,40 @@ impl Lowering<'_> {
                 self.launch(&call, None, Some(counts))?;
             }
         }
+        self.write_back(&call)
+    }
+
+    /// A kernel of a standard operation. `bindings` go by `@binding`.
+    pub(super) fn dispatch_builtin(
+        &mut self,
+        kernel: &Kernel,
+        groups: [u32; 3],
+        bindings: &[Bound<'_>],
+    ) -> Result<()> {
+        let mut call = Call::new(kernel);
+        let bound = || {
+            kernel.variables().iter().filter_map(|v| Some((v, &bindings[v.slot?.binding as usize])))
+        };
+        for (variable, binding) in bound() {
+            if let (Space::ReadWrite, Bound::Buffer(place)) = (variable.space, binding) {
+                call.written.push(place.buffer);
+            }
+        }
+        for (variable, binding) in bound() {
+            let size_bytes = variable.layout.size_bytes;
+            let place = match binding {
+                Bound::Buffer(place) => self.bind_place(&mut call, variable, *place, false)?,
+                Bound::Uniform(bytes) => self.uniform(Inline::Bytes(bytes), size_bytes),
+                Bound::Members(members) => self.uniform_of(members, size_bytes),
+            };
+            call.places.push((place, usage(variable.space)));
+        }
+        self.launch_grid(&mut call, groups)?;
+        self.write_back(&call)
+    }
+
+    #[inline]
+    fn write_back(&mut self, call: &Call<'_>) -> Result<()> {
         call.write_backs.iter().try_for_each(|&(from, to)| self.copy_beside_dispatch(from, to))
     }
 
@@ -104,24 +133,31 @@ impl Lowering<'_> {
                 return Ok(());
             }
             Ok(value) => self.uniform(value, size_bytes),
-            Err(range) => self.bind_buffer(call, variable, range)?,
+            Err(range) => {
+                let is_raw =
+                    range.element.is_raw() && range.element.scalar != variable.layout.scalar;
+                let given = self.place(range);
+                self.bind_place(call, variable, given, is_raw)?
+            }
         };
         if is_immediate {
-            call.variant.immediate_at = Some(call.shader.kernel().free_slots()[0]);
+            call.variant.immediate_at = Some(call.kernel.free_slots()[0]);
         }
         call.places.push((place, usage(variable.space)));
         Ok(())
     }
 
+    /// Where the variable is bound: at `given` if the device allows it, else at a copy. The padding of
+    /// bytes that are `raw` is part of what the shader is meant to see.
     #[inline]
-    fn bind_buffer(
+    fn bind_place(
         &mut self,
         call: &mut Call<'_>,
         variable: &Variable,
-        range: &BufRange,
+        mut given: Place,
+        is_raw: bool,
     ) -> Result<Place> {
         let layout = &variable.layout;
-        let mut given = self.place(range);
         if !layout.is_runtime_sized {
             given.size_bytes = given.size_bytes.min(layout.size_bytes.into());
         }
@@ -129,7 +165,8 @@ impl Lowering<'_> {
             given.size_bytes.max(layout.size_bytes.into()).next_multiple_of(WORD_BYTES);
         let is_padded = bound_bytes > given.size_bytes;
         if is_padded && variable.asks_length {
-            let padding = padding_elements(layout, range, bound_bytes);
+            let seen_bytes = given.size_bytes.next_multiple_of(if is_raw { WORD_BYTES } else { 1 });
+            let padding = padding_elements(layout, seen_bytes, bound_bytes);
             call.variant.padded_lengths.extend(variable.slot.zip(padding));
         }
 
@@ -143,7 +180,7 @@ impl Lowering<'_> {
             || (self.ends_transient(given) && bound_bytes - given.size_bytes < WORD_BYTES);
         // Alignments are powers of two.
         let is_aligned = given.offset_bytes & (alignment - 1) == 0;
-        if is_aligned && has_room && (writes || !call.writes_buffer_of(range)) {
+        if is_aligned && has_room && (writes || !call.written.contains(&given.buffer)) {
             if is_padded {
                 self.zero_tail(given, bound_bytes, writes)?;
             }
@@ -168,8 +205,17 @@ impl Lowering<'_> {
         self.run_byte_kernel(None, Place { offset_bytes: given.end_bytes(), size_bytes, ..given })
     }
 
+    #[inline]
+    fn launch_grid(&mut self, call: &mut Call<'_>, groups: [u32; 3]) -> Result<()> {
+        if !self.capabilities.grid_fits(groups) {
+            return self.launch_tiles(call, groups);
+        }
+        call.detail.workgroups = groups;
+        self.launch(call, None, None)
+    }
+
     fn launch_tiles(&mut self, call: &mut Call<'_>, groups: [u32; 3]) -> Result<()> {
-        call.variant.tile_at = Some(call.shader.kernel().free_slots()[1]);
+        call.variant.tile_at = Some(call.kernel.free_slots()[1]);
         let limit = self.capabilities.max_compute_workgroups_per_dimension;
         let [columns, rows, layers] = self.capabilities.tiles(groups);
         for index in 0..columns * rows * layers {
@@ -191,7 +237,7 @@ impl Lowering<'_> {
         tile: Option<Place>,
         counts: Option<Place>,
     ) -> Result<()> {
-        let kernel = call.shader.kernel();
+        let kernel = call.kernel;
         if counts.is_none() && call.variant == Variant::default() {
             let action = self.kernel_action(kernel);
             self.push(action, call.detail, &call.places);
@@ -212,7 +258,7 @@ impl Lowering<'_> {
 
 /// The bindings of `call` in the order of `kernel`, a variant that may have gained variables.
 fn in_variable_order(call: &Call<'_>, kernel: &Kernel, tile: Option<Place>) -> Vec<(Place, Usage)> {
-    let own_slots = call.shader.kernel().variables().iter().filter_map(|variable| variable.slot);
+    let own_slots = call.kernel.variables().iter().filter_map(|variable| variable.slot);
     let slots = own_slots.chain(call.variant.immediate_at).chain(call.variant.tile_at);
     let places = call.places.iter().map(|&(place, _)| place).chain(tile);
     let mut by_slot: Vec<(Slot, Place)> = slots.zip(places).collect();
@@ -222,11 +268,8 @@ fn in_variable_order(call: &Call<'_>, kernel: &Kernel, tile: Option<Place>) -> V
 }
 
 /// How many elements too many a runtime array has once its binding is padded, if any.
-fn padding_elements(layout: &Layout, range: &BufRange, bound_bytes: u64) -> Option<u32> {
+fn padding_elements(layout: &Layout, seen_bytes: u64, bound_bytes: u64) -> Option<u32> {
     let stride_bytes = u64::from(layout.stride_bytes?);
-    let is_padded_by_rule = range.element.is_raw() && range.element.scalar != layout.scalar;
-    let seen_bytes =
-        range.size_bytes.next_multiple_of(if is_padded_by_rule { WORD_BYTES } else { 1 });
     let elements =
         |size_bytes: u64| size_bytes.saturating_sub(layout.fixed_bytes.into()) / stride_bytes;
     Some((elements(bound_bytes) - elements(seen_bytes)) as u32).filter(|&padding| padding > 0)

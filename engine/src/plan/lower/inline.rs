@@ -1,9 +1,11 @@
 //! Lays out inline values, as immediates or in blocks that are uploaded once per run.
 
-use super::{Lowering, Place};
+use gpureel_shaders::{Bound, Inline, Place};
+
+use super::Lowering;
 use crate::plan::SMALL_BYTES;
 use crate::plan::graph::{Action, Usage};
-use crate::plan::work::{Detail, Inline, Upload};
+use crate::plan::work::{Detail, Upload};
 
 /// The buffer that uniforms currently go to. It grows, with its upload, as they are added.
 #[derive(Clone, Copy)]
@@ -24,7 +26,13 @@ impl Lowering<'_> {
     }
 
     /// Stores a value where it can be bound.
+    #[inline]
     pub(super) fn uniform(&mut self, value: Inline<'_>, size_bytes: u32) -> Place {
+        self.uniform_of(&[value], size_bytes)
+    }
+
+    /// Stores a struct whose members are [`Bound::MEMBER_BYTES`] apart.
+    pub(super) fn uniform_of(&mut self, members: &[Inline<'_>], size_bytes: u32) -> Place {
         let alignment = self.capabilities.any_binding_alignment() as usize;
         let used = self.work.uniforms.size_bytes();
         let next_offset = |block: Block| (used - block.start).next_multiple_of(alignment);
@@ -35,7 +43,9 @@ impl Lowering<'_> {
         let offset = next_offset(block);
 
         let work = &mut self.work;
-        work.uniforms.push(block.start + offset, value, size_bytes);
+        for (within, &member) in (0..).step_by(Bound::MEMBER_BYTES).zip(members) {
+            work.uniforms.push(block.start + offset + within, member, size_bytes - within as u32);
+        }
 
         let end = work.uniforms.size_bytes();
         let block_bytes = (end - block.start) as u64;

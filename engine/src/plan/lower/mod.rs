@@ -8,36 +8,26 @@
 
 mod dispatch;
 mod inline;
+mod standard;
 mod transfer;
 
 use foldhash::HashMap;
 use gpureel_recording::{BufRange, Kernel, Kind, Op, Payload, Result, ShaderId};
 
+use gpureel_shaders::{Place, Target};
+
 use super::check::Checked;
 use super::cull::Fate;
+use super::fuse::Producers;
 use super::graph::{Access, Action, Buffer, Node, Usage};
 use super::work::{Detail, Port, Span, Upload, Work};
 use super::{Capabilities, WORD_BYTES};
 
-/// Bytes of a graph buffer, at any alignment.
-#[derive(Clone, Copy, Debug)]
-struct Place {
-    buffer: u32,
-    offset_bytes: u64,
-    size_bytes: u64,
-}
-
-impl Place {
-    fn end_bytes(self) -> u64 {
-        self.offset_bytes + self.size_bytes
-    }
-
-    /// The whole words around it, from a multiple of `alignment`.
-    fn widened(self, alignment: u64) -> Self {
-        let offset_bytes = self.offset_bytes - self.offset_bytes % alignment;
-        let size_bytes = self.end_bytes().next_multiple_of(WORD_BYTES) - offset_bytes;
-        Self { offset_bytes, size_bytes, ..self }
-    }
+/// The whole words around `place`, from a multiple of `alignment`.
+fn widened(place: Place, alignment: u64) -> Place {
+    let offset_bytes = place.offset_bytes - place.offset_bytes % alignment;
+    let size_bytes = place.end_bytes().next_multiple_of(WORD_BYTES) - offset_bytes;
+    Place { offset_bytes, size_bytes, ..place }
 }
 
 /// What stands for a declared buffer at the current command.
@@ -64,6 +54,8 @@ struct State {
 struct Lowering<'a> {
     checked: &'a Checked<'a>,
     capabilities: &'a Capabilities,
+    target: Target,
+    producers: Producers,
     optimize: bool,
     work: Work,
     command: u32,
@@ -76,6 +68,7 @@ struct Lowering<'a> {
 pub(super) fn lower(
     checked: &Checked<'_>,
     fates: &[Fate],
+    producers: Producers,
     capabilities: &Capabilities,
     optimize: bool,
 ) -> Result<Work> {
@@ -84,6 +77,8 @@ pub(super) fn lower(
     let mut lowering = Lowering {
         checked,
         capabilities,
+        target: capabilities.target(),
+        producers,
         optimize,
         work: empty_work(checked),
         command: 0,
@@ -93,8 +88,9 @@ pub(super) fn lower(
         uniform_block: None,
     };
     for (index, (command, &fate)) in contents.commands.iter().zip(fates).enumerate() {
-        if fate == Fate::Culled {
-            lowering.work.culled += 1;
+        lowering.work.culled += u64::from(fate == Fate::Culled);
+        lowering.work.fused += u64::from(fate == Fate::Fused);
+        if matches!(fate, Fate::Culled | Fate::Fused) {
             continue;
         }
         lowering.command = index as u32;
@@ -132,8 +128,8 @@ fn empty_work(checked: &Checked<'_>) -> Work {
     work
 }
 
-impl Lowering<'_> {
-    fn command(&mut self, op: &Op, fate: Fate) -> Result<()> {
+impl<'a> Lowering<'a> {
+    fn command(&mut self, op: &'a Op, fate: Fate) -> Result<()> {
         match op {
             Op::Upload { to, payload } => {
                 let upload = match payload {
@@ -160,6 +156,7 @@ impl Lowering<'_> {
                 self.work.download_indices.insert(*id, self.work.downloads.len() as u32);
                 self.download(from, fate == Fate::KeptBeforeChange)
             }
+            Op::Standard(operation) => self.operation(operation),
             Op::Dispatch { shader, workgroups, arguments } => {
                 let contents = self.checked.contents;
                 let shader = &contents.shaders[*shader as usize];

@@ -4,12 +4,12 @@
 //! small and falls between dispatches, runs as a dispatch of a byte-wise kernel instead.
 
 use gpureel_recording::{BufRange, Result};
-use gpureel_shaders::bytes;
+use gpureel_shaders::{Inline, Place, bytes};
 use smallvec::SmallVec;
 
-use super::{Lowering, Place};
+use super::{Lowering, widened};
 use crate::plan::graph::{Action, Usage};
-use crate::plan::work::{Detail, Inline, Readback, Upload};
+use crate::plan::work::{Detail, Readback, Upload};
 use crate::plan::{SMALL_BYTES, WORD_BYTES};
 
 /// The most that one dispatch of a byte-wise kernel writes. Past it, a new pass costs little beside
@@ -74,7 +74,7 @@ impl Lowering<'_> {
         self.work
             .downloads
             .push(Readback { skip_bytes: from.offset_bytes % WORD_BYTES, size_bytes });
-        self.push(action, Detail::default(), &[(from.widened(WORD_BYTES), Usage::CopyFrom)]);
+        self.push(action, Detail::default(), &[(widened(from, WORD_BYTES), Usage::CopyFrom)]);
         Ok(())
     }
 
@@ -97,8 +97,8 @@ impl Lowering<'_> {
         if self.ends_transient(to) {
             self.state(to).has_zero_tail = pads_with_zeros;
         }
-        let from = from.map(|from| (from.widened(WORD_BYTES), Usage::CopyFrom));
-        let to = (to.widened(WORD_BYTES), Usage::CopyTo);
+        let from = from.map(|from| (widened(from, WORD_BYTES), Usage::CopyFrom));
+        let to = (widened(to, WORD_BYTES), Usage::CopyTo);
         let places: SmallVec<[_; 2]> = from.into_iter().chain([to]).collect();
         self.push(action, Detail::default(), &places);
     }
@@ -130,8 +130,8 @@ impl Lowering<'_> {
             let uniform =
                 self.uniform(Inline::Bytes(bytemuck::bytes_of(&span)), size_of_val(&span) as u32);
             let mut places = SmallVec::<[_; 3]>::new();
-            places.extend([(uniform, Usage::Uniform), (to.widened(alignment), Usage::ReadWrite)]);
-            places.extend(from.map(|from| (from.widened(alignment), Usage::Read)));
+            places.extend([(uniform, Usage::Uniform), (widened(to, alignment), Usage::ReadWrite)]);
+            places.extend(from.map(|from| (widened(from, alignment), Usage::Read)));
             let detail =
                 Detail { is_helper: true, workgroups: span.workgroups(), ..Detail::default() };
             self.push(action, detail, &places);

@@ -1,0 +1,3 @@
+fn stored(i: u32) -> Value {
+    return source(i);
+}

@@ -1,0 +1,3 @@
+fn carry_into(tile_index: u32) -> Partial {
+    return identity();
+}
