@@ -41,7 +41,7 @@ impl<T: Pod> Persistent<T> {
         let backend = &engine.0.backend;
         let allowed = backend.capabilities().max_buffer_size;
         if needed > allowed {
-            let what = "a persistent buffer, in bytes,".to_owned();
+            let what = "a persistent buffer".to_owned();
             return Err(ErrorKind::LimitExceeded {
                 what,
                 limit: "max_buffer_size",

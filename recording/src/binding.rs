@@ -61,7 +61,7 @@ impl<'a, B: Into<Binding<'a>>> From<(&'a str, B)> for Binding<'a> {
     }
 }
 
-/// All the bindings of a dispatch: one [`Binding`], or a tuple, array or `Vec` of them.
+/// All the bindings of a dispatch or a map: one [`Binding`], or a tuple, array or `Vec` of them.
 ///
 /// Bindings without a name go to the variables that the entry point uses, in order of `@group` and
 /// `@binding`, with a `var<immediate>` last. If there are as many as the module declares, they go
@@ -76,16 +76,21 @@ pub(crate) mod sealed {
     }
 }
 
-impl<'a> sealed::List<'a> for Binding<'a> {
-    fn into_list(self) -> impl AsRef<[Binding<'a>]> {
-        [self]
-    }
+macro_rules! lone {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<'a, $($generics)*> sealed::List<'a> for $ty {
+            fn into_list(self) -> impl AsRef<[Binding<'a>]> {
+                [Binding::from(self)]
+            }
+        }
+    )*};
 }
 
-impl<'a, T> sealed::List<'a> for BufProxy<T> {
-    fn into_list(self) -> impl AsRef<[Binding<'a>]> {
-        [Binding::from(self)]
-    }
+lone! {
+    [] Binding<'a>;
+    [T] BufProxy<T>;
+    [T: Pod] Param<T>;
+    [B: Into<Binding<'a>>] (&'a str, B);
 }
 
 impl<'a, B: Into<Binding<'a>>, const N: usize> sealed::List<'a> for [B; N] {

@@ -139,7 +139,7 @@ impl<T: Pod> BufProxy<T> {
         let end = match range.end_bound() {
             Bound::Included(&end) => (end as u64).saturating_add(1),
             Bound::Excluded(&end) => end as u64,
-            Bound::Unbounded => self.0.len(),
+            Bound::Unbounded => self.0.len().max(start),
         };
         Self::new(self.0.slice(start, end))
     }

@@ -129,7 +129,9 @@ pub enum ErrorKind {
     NoDevice { message: String },
     #[error("shader `{shader}` needs the feature {feature}, which the device lacks")]
     MissingFeature { shader: String, feature: &'static str },
-    #[error("{what} needs {needed}, but the device's limit `{limit}` is {allowed}")]
+    #[error(
+        "{what} is over the device's limit `{limit}`: it needs {needed}, and the limit is {allowed}"
+    )]
     LimitExceeded { what: String, limit: &'static str, needed: u64, allowed: u64 },
     #[error(
         "{needed_bytes} bytes of device memory are needed, but the memory budget is {budget_bytes} \

@@ -44,11 +44,11 @@ fn ten_thousand_dispatches_between_clears_of_a_range_are_one_pass() {
 }
 
 #[test]
-fn ten_thousand_dispatches_between_clears_of_a_whole_buffer_are_a_few_passes() {
+fn ten_thousand_dispatches_between_clears_of_a_whole_buffer_are_one_pass() {
     let (engine, (rec, out)) = (unvalidated(), count_between_clears(0, 10_000, 1));
     assert_eq!(engine.run_recording(&rec).unwrap().read(out).unwrap(), [10_000]);
     let done = engine.statistics();
-    assert!(done.passes <= 3 && done.submits == 1, "{done:?}");
+    assert_eq!((done.passes, done.submits), (1, 1));
 }
 
 #[test]

@@ -209,7 +209,7 @@ impl Checker<'_> {
             return Ok(());
         }
         limits::within(
-            || format!("binding {} to `{}`, in bytes,", buffer.describe(), site.variable.name),
+            || format!("binding {} to `{}`", buffer.describe(), site.variable.name),
             range.size_bytes.next_multiple_of(WORD_BYTES),
             "max_storage_buffer_binding_size",
             self.capabilities.max_storage_buffer_binding_size,

@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
             return Err(describe_fault(fault, range, buffer));
         }
         let needed = buffer.size_bytes.next_multiple_of(WORD_BYTES);
-        let what = || format!("{}, in bytes,", buffer.describe());
+        let what = || buffer.describe();
         limits::within(what, needed, "max_buffer_size", self.capabilities.max_buffer_size)?;
         Ok((position, buffer))
     }

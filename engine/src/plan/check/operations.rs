@@ -100,7 +100,7 @@ impl Site<'_> {
             return Ok(());
         }
         limits::within(
-            || format!("{} of the {}, in bytes,", describe(), self.operation),
+            || format!("{} of the {}", describe(), self.operation),
             range.size_bytes.next_multiple_of(WORD_BYTES),
             "max_storage_buffer_binding_size",
             self.checker.capabilities.max_storage_buffer_binding_size,

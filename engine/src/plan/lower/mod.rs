@@ -23,6 +23,10 @@ use super::graph::{Access, Action, Buffer, Node, Usage};
 use super::work::{Detail, Port, Span, Upload, Work};
 use super::{Capabilities, WORD_BYTES};
 
+/// A clear that continues as a new buffer can move to the front, but each then needs memory of its
+/// own. Past this many, clears are done in place.
+const MAX_RENAMED_CLEARS: u32 = 1024;
+
 /// The whole words around `place`, from a multiple of `alignment`.
 fn widened(place: Place, alignment: u64) -> Place {
     let offset_bytes = place.offset_bytes - place.offset_bytes % alignment;
@@ -59,6 +63,7 @@ struct Lowering<'a> {
     optimize: bool,
     work: Work,
     command: u32,
+    renamed_clears: u32,
     current: Vec<Current>,
     states: Vec<State>,
     kernel_indices: HashMap<ShaderId, u32>,
@@ -82,6 +87,7 @@ pub(super) fn lower(
         optimize,
         work: empty_work(checked),
         command: 0,
+        renamed_clears: 0,
         current: vec![Current::Unused; buffer_count],
         states: Vec::with_capacity(buffer_count + SPARE),
         kernel_indices: HashMap::default(),
@@ -139,7 +145,10 @@ impl<'a> Lowering<'a> {
                 let to = self.overwritten(to);
                 self.upload(upload, to)
             }
-            Op::Clear { range } if self.renames(range) => {
+            Op::Clear { range }
+                if self.renames(range) && self.renamed_clears < MAX_RENAMED_CLEARS =>
+            {
+                self.renamed_clears += 1;
                 self.current[self.checked.declaration(range.id).0] = Current::Cleared;
                 Ok(())
             }

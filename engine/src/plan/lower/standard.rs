@@ -149,7 +149,7 @@ impl Builder for Lowering<'_> {
     }
 
     fn scratch(&mut self, size_bytes: u64) -> Result<Place> {
-        let what = || "a temporary buffer, in bytes,".to_owned();
+        let what = || "a temporary buffer".to_owned();
         within(what, size_bytes, "max_buffer_size", self.capabilities.max_buffer_size)?;
         Ok(self.temporary(size_bytes, false))
     }
@@ -177,7 +177,7 @@ impl Builder for Lowering<'_> {
         check_kernel(kernel, self.capabilities).map_err(|kind| *kind)?;
         for binding in bindings {
             if let Bound::Buffer(place) = binding {
-                let what = || format!("a binding of the {}, in bytes,", kernel.name());
+                let what = || format!("a binding of the {}", kernel.name());
                 within(
                     what,
                     place.size_bytes,

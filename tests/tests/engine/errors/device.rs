@@ -25,9 +25,9 @@ fn a_buffer_over_the_device_s_limit() {
     let x = rec.label("x").buffer::<u32>(256 * MIB_LEN + 1);
     let line = next_line();
     rec.label("fetch").download(x);
-    assert_snapshot!(message!(LimitExceeded, refusal(&engine, &rec, line)), @"command 0 (`fetch`): `x`, in bytes, needs 268435460, but the device's limit `max_buffer_size` is 268435456");
+    assert_snapshot!(message!(LimitExceeded, refusal(&engine, &rec, line)), @"command 0 (`fetch`): `x` is over the device's limit `max_buffer_size`: it needs 268435460, and the limit is 268435456");
     let result = engine.persistent::<u32>(256 * MIB_LEN + 1);
-    assert_snapshot!(message!(LimitExceeded, failure(&engine, result)), @"a persistent buffer, in bytes, needs 268435460, but the device's limit `max_buffer_size` is 268435456");
+    assert_snapshot!(message!(LimitExceeded, failure(&engine, result)), @"a persistent buffer is over the device's limit `max_buffer_size`: it needs 268435460, and the limit is 268435456");
     message!(LimitExceeded, failure(&engine, engine.persistent::<u64>(usize::MAX)));
 }
 

@@ -145,7 +145,7 @@ fn without_labels_a_buffer_is_known_by_its_line_and_a_command_by_its_index() {
     let line = next_line();
     rec.clear(x.slice(5..));
     let message = message!(RangeOutOfBounds, refusal(&TestEngine::start(), &rec, line));
-    assert_snapshot!(message.replace(&format!("{}:{}", declared.0, declared.1), "[line]"), @"command 0: the range 5..4 is outside the buffer from [line], which has 4 elements");
+    assert_snapshot!(message.replace(&format!("{}:{}", declared.0, declared.1), "[line]"), @"command 0: the range 5..5 is outside the buffer from [line], which has 4 elements");
 }
 
 #[test]

@@ -98,16 +98,16 @@ fn one_storage_binding_too_many() {
     let engine = plain();
     engine.add_shader("greedy", &source(8)).unwrap();
     let result = engine.add_shader("greedy", &source(9));
-    assert_snapshot!(message!(LimitExceeded, failure(&engine, result)), @"shader `greedy` needs 9, but the device's limit `max_storage_buffers_per_shader_stage` is 8");
+    assert_snapshot!(message!(LimitExceeded, failure(&engine, result)), @"shader `greedy` is over the device's limit `max_storage_buffers_per_shader_stage`: it needs 9, and the limit is 8");
 }
 
 #[test]
 fn too_large_a_workgroup() {
     let engine = plain();
     let refused = |wgsl| message!(LimitExceeded, failure(&engine, engine.add_shader("big", wgsl)));
-    assert_snapshot!(refused("@compute @workgroup_size(257) fn main() {}"), @"shader `big` needs 257, but the device's limit `max_compute_workgroup_size_x` is 256");
-    assert_snapshot!(refused("@compute @workgroup_size(16, 17) fn main() {}"), @"shader `big` needs 272, but the device's limit `max_compute_invocations_per_workgroup` is 256");
+    assert_snapshot!(refused("@compute @workgroup_size(257) fn main() {}"), @"shader `big` is over the device's limit `max_compute_workgroup_size_x`: it needs 257, and the limit is 256");
+    assert_snapshot!(refused("@compute @workgroup_size(16, 17) fn main() {}"), @"shader `big` is over the device's limit `max_compute_invocations_per_workgroup`: it needs 272, and the limit is 256");
     let memory = "var<workgroup> tile: array<u32, 4097>;
         @compute @workgroup_size(1) fn main() { tile[0] = 1u; }";
-    assert_snapshot!(refused(memory), @"shader `big` needs 16400, but the device's limit `max_compute_workgroup_storage_size` is 16384");
+    assert_snapshot!(refused(memory), @"shader `big` is over the device's limit `max_compute_workgroup_storage_size`: it needs 16400, and the limit is 16384");
 }

@@ -40,7 +40,7 @@ fn work_on_an_external_buffer_stays_without_a_download() {
     let x = rec.label("x").upload(&[1u32, 2, 3, 4]);
     rec.dispatch(&next(), Grid::threads(4), (x, state));
     assert_snapshot!(plan(&rec), @"
-    dispatches: 1, waves: 1, passes: 1, culled: 0
+    dispatches: 1, waves: 1, passes: 1, culled: 0, fused: 0
     memory: 16 bytes, or 16 without reuse
       slot 0: 16 bytes
     transfers
@@ -58,7 +58,7 @@ fn the_maker_of_indirect_counts_stays() {
     rec.dispatch(&increment(), Grid::indirect(counts), x);
     rec.download(x);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 2, waves: 2, passes: 1, culled: 0
+    dispatches: 2, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 28 bytes, or 28 without reuse
       slot 0: 16 bytes
       slot 1: 12 bytes

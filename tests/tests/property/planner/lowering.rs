@@ -13,7 +13,7 @@ fn only_a_misaligned_binding_goes_through_a_temporary() {
     rec.label("aligned").dispatch(&increment(), Grid::groups(1), x.slice(64..));
     rec.label("misaligned").dispatch(&increment(), Grid::groups(1), x.slice(65..));
     assert_snapshot!(plan(&rec), @"
-    dispatches: 2, waves: 2, passes: 1, culled: 0
+    dispatches: 2, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 520 bytes, or 520 without reuse
       slot 0: 268 bytes
       slot 1: 252 bytes
@@ -33,7 +33,7 @@ fn the_read_half_of_a_written_buffer_is_copied_out() {
     let x = rec.external::<u32>("x", 128).buffer();
     rec.dispatch(&next(), Grid::groups(1), (x.slice(..64), x.slice(64..)));
     assert_snapshot!(plan(&rec), @"
-    dispatches: 1, waves: 1, passes: 1, culled: 0
+    dispatches: 1, waves: 1, passes: 1, culled: 0, fused: 0
     memory: 268 bytes, or 268 without reuse
       slot 0: 256 bytes
       slot 1: 12 bytes
@@ -53,7 +53,7 @@ fn padding_is_zeroed_again_after_a_shader_could_write_it() {
     rec.dispatch(&increment(), Grid::groups(1), x);
     rec.download(x);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 2, waves: 2, passes: 1, culled: 0
+    dispatches: 2, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 20 bytes, or 20 without reuse
       slot 0: 12 bytes
       slot 1: 8 bytes
@@ -75,7 +75,7 @@ fn a_copy_within_one_buffer_goes_through_a_temporary() {
     let x = rec.external::<u32>("x", 4).buffer();
     rec.copy(x.slice(..3), x.slice(1..));
     assert_snapshot!(plan(&rec), @"
-    dispatches: 0, waves: 0, passes: 0, culled: 0
+    dispatches: 0, waves: 0, passes: 0, culled: 0, fused: 0
     memory: 12 bytes, or 12 without reuse
       slot 0: 12 bytes
     transfers
@@ -90,7 +90,7 @@ fn a_grid_past_the_limit_is_tiled_but_counts_as_one_dispatch() {
     let x = rec.external::<u32>("x", 4).buffer();
     rec.dispatch(&increment(), Grid::groups([65_536, 2]), x);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 1, waves: 2, passes: 1, culled: 0
+    dispatches: 1, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 288 bytes, or 288 without reuse
       slot 0: 288 bytes
     transfers

@@ -54,7 +54,7 @@ fn a_reused_slot_is_zeroed_within_the_pass() {
     rec.dispatch(&next(), Grid::groups(1), (b, c));
     rec.download(c);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 2, waves: 2, passes: 1, culled: 0
+    dispatches: 2, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 8388608 bytes, or 12582912 without reuse
       slot 0: 4194304 bytes
       slot 1: 4194304 bytes

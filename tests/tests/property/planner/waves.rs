@@ -24,7 +24,7 @@ fn readers_share_a_wave_and_the_next_writer_waits_for_them() {
     }
     rec.dispatch(&increment(), Grid::groups(1), x);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 3, waves: 2, passes: 1, culled: 0
+    dispatches: 3, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 0 bytes, or 0 without reuse
     pass
       - #0 dispatch `next` 1x1x1: reads `x`@port, writes `a`@port
@@ -43,7 +43,7 @@ fn a_whole_overwrite_does_not_wait_for_earlier_readers() {
         rec.download(y);
     }
     assert_snapshot!(plan(&rec), @"
-    dispatches: 2, waves: 1, passes: 1, culled: 0
+    dispatches: 2, waves: 1, passes: 1, culled: 0, fused: 0
     memory: 32 bytes, or 32 without reuse
       slot 0: 8 bytes
       slot 1: 8 bytes
