@@ -20,7 +20,10 @@ impl Log for Collector {
         let message = record.args().to_string();
         // The loader's own complaints about other drivers are GENERAL, not VALIDATION.
         let is_finding = record.level() <= Level::Warn && message.starts_with("VALIDATION");
-        if is_finding || message.contains("unable to find layer") {
+        // A layer older than the driver objects to being asked about what it has not heard of.
+        let is_about_its_age =
+            message.contains("vkGetPhysicalDevice") && message.contains("unknown VkStructureType");
+        if (is_finding && !is_about_its_age) || message.contains("unable to find layer") {
             REPORTS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
         }
     }

@@ -60,8 +60,9 @@ impl Lowering<'_> {
         let variable_of = |argument: &Argument| &shader.variables()[argument.variable as usize];
         let used = || arguments.iter().map(|a| (variable_of(a), &a.value)).filter(|(v, _)| v.used);
         for (variable, value) in used() {
-            if let (Space::ReadWrite, Value::Buffer(range)) = (variable.space, value) {
-                call.written.push(self.place(range).buffer);
+            if let Value::Buffer(range) = value {
+                let buffer = self.place(range).buffer;
+                call.written.extend((variable.space == Space::ReadWrite).then_some(buffer));
             }
         }
         for (variable, value) in used() {

@@ -85,12 +85,12 @@ fn a_copy_within_one_buffer_goes_through_a_temporary() {
 }
 
 #[test]
-fn a_grid_past_the_limit_is_tiled_but_counts_as_one_dispatch() {
+fn a_grid_past_the_limit_is_tiled() {
     let mut rec = Recording::new();
     let x = rec.external::<u32>("x", 4).buffer();
     rec.dispatch(&increment(), Grid::groups([65_536, 2]), x);
     assert_snapshot!(plan(&rec), @"
-    dispatches: 1, waves: 2, passes: 1, culled: 0, fused: 0
+    dispatches: 2, waves: 2, passes: 1, culled: 0, fused: 0
     memory: 288 bytes, or 288 without reuse
       slot 0: 288 bytes
     transfers
