@@ -172,13 +172,13 @@ impl Buffers {
         dropped.extend(self.pool.shrink(keep_bytes).iter().map(|buffer| buffer.id));
     }
 
-    /// The buffer behind each of the plan's. The calls above must have provided for them.
+    /// The buffer behind each of the plan's that a step uses. The calls above must have provided for them.
     pub(super) fn resolve<'a>(
         &'a self,
         plan: &Plan,
         demand: &Demand,
         supplied: &[Supplied<'a>],
-    ) -> Vec<&'a Numbered> {
+    ) -> Vec<Option<&'a Numbered>> {
         let slots: Vec<&Numbered> =
             demand.slots.iter().map(|&(class, index)| self.pool.get(class, index)).collect();
         let external = |port: u32| match supplied[port as usize] {
@@ -188,10 +188,8 @@ impl Buffers {
         };
         let buffers = plan.work.graph.buffers.iter().zip(&plan.schedule.slots.of_buffer);
         let resolved = buffers.map(|(buffer, &slot)| match *buffer {
-            Buffer::External(port) => {
-                external(port).unwrap_or_else(|| unreachable!("ports were checked"))
-            }
-            _ => slots[slot as usize],
+            Buffer::External(port) => external(port),
+            _ => slots.get(slot as usize).copied(),
         });
         resolved.collect()
     }

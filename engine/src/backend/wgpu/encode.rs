@@ -24,7 +24,7 @@ pub(super) struct Resolved<'a> {
     pub(super) gpu: &'a Gpu,
     pub(super) capabilities: &'a Capabilities,
     pub(super) plan: &'a Plan,
-    pub(super) buffers: Vec<&'a Numbered>,
+    pub(super) buffers: Vec<Option<&'a Numbered>>,
     /// One for each of the plan's kernels, then the one that zeroes if the plan needs it.
     pub(super) pipelines: &'a [Arc<Pipeline>],
     pub(super) immediates: &'a [u8],
@@ -73,14 +73,18 @@ impl Resolved<'_> {
     }
 
     #[inline]
+    fn buffer(&self, buffer: u32) -> &Numbered {
+        self.buffers[buffer as usize].unwrap_or_else(|| unreachable!("what a step uses has memory"))
+    }
+
     fn accessed(&self, index: usize) -> (&Numbered, Span) {
         let work = &self.plan.work;
-        (self.buffers[work.graph.accesses[index].buffer as usize], work.spans[index])
+        (self.buffer(work.graph.accesses[index].buffer), work.spans[index])
     }
 
     fn whole(&self, buffer: u32) -> (&Numbered, Span) {
         let size_bytes = self.plan.work.buffer_sizes[buffer as usize];
-        (self.buffers[buffer as usize], Span { offset_bytes: 0, size_bytes })
+        (self.buffer(buffer), Span { offset_bytes: 0, size_bytes })
     }
 
     fn transfer(&self, encoder: &mut CommandEncoder, step: Step) {

@@ -20,7 +20,7 @@ const NEVER: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(crate) struct Slots {
-    /// For each buffer; meaningless for an external one.
+    /// For each buffer; out of range for an external one, or one that no node uses.
     pub(crate) of_buffer: Vec<u32>,
     /// For each slot, whether it must be able to hold indirect counts.
     pub(crate) is_indirect: Vec<bool>,
