@@ -32,6 +32,7 @@ impl Plan {
             let figures = serde_json::json!({
                 "dispatches": summary.dispatches,
                 "culled": summary.culled,
+                "fused": summary.fused,
                 "waves": summary.waves,
                 "passes": summary.passes,
                 "peak_bytes": summary.peak_bytes,

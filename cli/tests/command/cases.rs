@@ -14,10 +14,11 @@ fn case_names(folder: &str) -> Vec<String> {
 }
 
 #[test]
-fn core_cases_pass_optimised_and_not() {
-    let summary = format!("\n{} passed, 0 failed\n", case_names("tests/cases/core").len());
+fn cases_pass_optimised_and_not() {
+    let count = case_names("tests/cases/core").len() + case_names("tests/cases/ops").len();
+    let summary = format!("\n{count} passed, 0 failed\n");
     for option in ["", "--no-optimize"] {
-        let outcome = gpureel(&format!("test tests/cases/core {option}"));
+        let outcome = gpureel(&format!("test tests/cases/core tests/cases/ops {option}"));
         assert!(outcome.succeeds().stdout.ends_with(&summary), "{outcome:#?}");
     }
 }
@@ -42,6 +43,15 @@ fn dead_work_is_culled_only_when_optimising() {
     assert_eq!((plan["dispatches"].as_u64(), plan["culled"].as_u64()), (Some(1), Some(2)));
     let plan = gpureel("plan tests/cases/core/dead-work.toml --json --no-optimize").json();
     assert_eq!((plan["dispatches"].as_u64(), plan["culled"].as_u64()), (Some(3), Some(0)));
+}
+
+#[test]
+fn maps_are_fused_only_when_optimising() {
+    for (option, dispatches, fused) in [("", 1, 2), ("--no-optimize", 3, 0)] {
+        let plan = gpureel(&format!("plan tests/cases/ops/map-then-reduce.toml --json {option}"));
+        assert_eq!(plan.json()["dispatches"], dispatches);
+        assert_eq!(plan.json()["fused"], fused);
+    }
 }
 
 #[test]
@@ -79,10 +89,13 @@ fn the_smoothing_example_runs_on_any_length() {
 }
 
 #[test]
-fn the_recording_in_the_manual_passes() {
+fn the_recordings_in_the_manual_pass() {
     let manual = fs::read_to_string(repository().join("docs/format.md")).unwrap();
-    let text = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
-    Folder::with_job("").write("job.toml", text).gpureel("test job.toml").succeeds();
+    let texts = Vec::from_iter(manual.split("```").filter_map(|block| block.strip_prefix("toml")));
+    assert!(!texts.is_empty());
+    for text in texts {
+        Folder::with_job("").write("job.toml", text).gpureel("test job.toml").succeeds();
+    }
 }
 
 #[test]

@@ -17,6 +17,8 @@ fn a_mistake_in_a_command_names_its_line_index_and_label() {
     let upload = |keys| format!("op = 'upload', buffer = 'counts', {keys}");
     let dispatch = |keys| format!("op = 'dispatch', shader = 'bump', {keys}");
     let download = |keys| format!("op = 'download', buffer = 'floats', {keys}");
+    let map = |keys| format!("op = 'map', inputs.a = 'floats', output = 'floats', {keys}");
+    let unary = |op, keys| format!("op = '{op}', input = 'floats', output = 'counts', {keys}");
     for (keys, words) in [
         ("buffer = 'counts'".into(), "`op` is missing"),
         ("op = 'uplaod'".into(), "did you mean `upload`"),
@@ -24,7 +26,10 @@ fn a_mistake_in_a_command_names_its_line_index_and_label() {
         ("op = 'clear', buffer = 'count'".into(), "did you mean `counts`"),
         ("op = 'clear', buffer = 'counts[1:2]'".into(), "\"counts[4..8]\""),
         ("op = 'clear', buffer = 'counts[3..2]'".into(), "3..2"),
-        ("op = 'copy', from = 'counts', to = 'floats'".into(), "u32 and `floats` holds f32"),
+        (
+            "op = 'copy', from = 'counts', to = 'floats'".into(),
+            "`floats` holds f32, but must hold u32",
+        ),
         ("op = 'copy', from = 'counts[..1]', to = 'counts[1..]'".into(), "has 1 elements"),
         ("op = 'dispatch', shader = 'bumb'".into(), "did you mean `bump`"),
         ("op = 'download', buffer = 'counts[..1]'".into(), "two downloads are named `counts`"),
@@ -43,6 +48,19 @@ fn a_mistake_in_a_command_names_its_line_index_and_label() {
         (dispatch("groups = [1], bind.data = [1]"), "needs a buffer"),
         (download("atol = -1"), "`atol` must be a finite number from 0 up"),
         (download("expect = [1e39]"), "the range of f32"),
+        (map("expr = 'a + b'"), "at character 5"),
+        (map("expr = 'a', params.a = 1"), "the name `a` is given twice"),
+        (map("expr = 'a', params.k = [1]"), "`k` must be a number or a size"),
+        (map("expr = 'a', params.k = 'counts'"), "`counts` is a buffer"),
+        (map("expr = 'a', params.k = '18446744073709551616'"), "at most 64 bits"),
+        (unary("reduce", "kind = 'summ'"), "did you mean `sum`"),
+        (unary("reduce", "kind = 'sum', axis = 0.5"), "`axis` must be an integer, not 0.5"),
+        (unary("reduce", "kind = 'argmin', axis = -2"), "no axis -2"),
+        (unary("scan", "kind = 'sum', exclusive = 1"), "true or false"),
+        (unary("histogram", "range = [1]"), "[low, high], not a list of 1"),
+        (unary("histogram", "range = [1, 0]"), "from 1 to 0"),
+        ("op = 'sort', keys = 'floats', decending = true".into(), "did you mean `descending`"),
+        ("op = 'matmul', a = 'floats', output = 'floats'".into(), "`b` is missing"),
     ] {
         let first = "{ op = 'download', buffer = 'counts' }";
         let job = format!("commands = [{first},\n{{ label = 'L', {keys} }}]{DECLARATIONS}");

@@ -29,7 +29,7 @@ impl Buffer {
             name: node.key.to_owned(),
             scalar,
             shape: scope.sizes(table.require("shape")?)?,
-            is_scratch: table.get("scratch").map_or(Ok(false), Node::boolean)?,
+            is_scratch: table.flag("scratch")?,
             location: node.location(),
         })
     }

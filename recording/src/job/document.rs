@@ -216,6 +216,11 @@ impl<'a> Table<'a> {
         Ok(self.get(key).map(Node::table).transpose()?.into_iter().flat_map(Table::entries))
     }
 
+    /// False if it is left out.
+    pub fn flag(self, key: &str) -> Result<bool> {
+        self.get(key).map_or(Ok(false), Node::boolean)
+    }
+
     pub fn require(self, key: &str) -> Result<Node<'a>> {
         self.get(key).ok_or_else(|| self.node.error(format!("`{key}` is missing{}", self.place())))
     }

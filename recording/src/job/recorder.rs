@@ -128,6 +128,10 @@ impl Recorder<'_> {
         self.recording.at(location.clone())
     }
 
+    pub fn range(&self, place: &Place) -> Result<BufRange> {
+        Ok(self.resolve(place)?.range)
+    }
+
     pub fn resolve(&self, place: &Place) -> Result<Resolved> {
         let whole = &self.buffers[place.buffer];
         if place.is_whole() {

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use gpureel::{Engine, Job, JobArguments, wgpu};
-use gpureel_tests::{Checks, TestEngine, open_device};
+use gpureel::{Engine, ErrorKind, Job, JobArguments, Result};
+use gpureel_tests::TestEngine;
+
+use crate::support::plain;
 
 fn files(folder: &str) -> Vec<PathBuf> {
     // Cargo runs tests in their package's folder, and a copied binary can be run there too.
@@ -14,32 +16,49 @@ fn files(folder: &str) -> Vec<PathBuf> {
     files
 }
 
-fn run_all(engine: &Engine, folder: &str) {
-    for file in files(folder) {
-        let instance = Job::load(&file).unwrap().record(&JobArguments::new()).unwrap();
-        let downloads = engine.run_recording(instance.recording()).unwrap();
-        for output in instance.outputs() {
-            let expectation = output.expectation().unwrap().unwrap();
-            if let Err(mismatch) = expectation.check(&downloads.view(output.download()).unwrap()) {
-                panic!("{}: {mismatch}", file.display());
-            }
+fn cases() -> Vec<PathBuf> {
+    [files("core"), files("ops")].concat()
+}
+
+/// Fails the test if a download differs, and gives the error if the engine refuses the file.
+fn run(engine: &Engine, file: &Path) -> Result<()> {
+    let instance = Job::load(file).unwrap().record(&JobArguments::new()).unwrap();
+    let downloads = engine.run_recording(instance.recording())?;
+    for output in instance.outputs() {
+        let expectation = output.expectation().unwrap().unwrap();
+        if let Err(mismatch) = expectation.check(&downloads.view(output.download()).unwrap()) {
+            panic!("{}: {mismatch}", file.display());
         }
     }
+    Ok(())
 }
 
 #[test]
-fn core_cases_pass_optimised() {
-    run_all(&TestEngine::start(), "core");
+fn cases_pass_optimised() {
+    let engine = TestEngine::start();
+    cases().iter().for_each(|file| run(&engine, file).unwrap());
 }
 
 #[test]
-fn core_cases_pass_as_written() {
-    run_all(&TestEngine::with(Engine::builder().optimize(false)), "core");
+fn cases_pass_as_written() {
+    let engine = TestEngine::with(Engine::builder().optimize(false));
+    cases().iter().for_each(|file| run(&engine, file).unwrap());
 }
 
 #[test]
-fn core_cases_pass_with_default_limits_and_no_features() {
-    let device =
-        open_device(Checks::Validated, |wanted| *wanted = wgpu::DeviceDescriptor::default());
-    run_all(&TestEngine::on(device, Engine::builder()), "core");
+fn with_default_limits_and_no_features_cases_pass_or_name_the_feature() {
+    let engine = plain();
+    for file in cases() {
+        let result = run(&engine, &file);
+        if file.ends_with("reduce-f64.toml") {
+            let error = result.unwrap_err();
+            let kind = error.kind();
+            assert!(
+                matches!(kind, ErrorKind::MissingFeature { feature: "SHADER_F64", .. }),
+                "{error}"
+            );
+        } else {
+            result.unwrap();
+        }
+    }
 }

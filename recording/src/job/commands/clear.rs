@@ -16,7 +16,7 @@ struct Clear(Place);
 
 impl Action for Clear {
     fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()> {
-        let range = recorder.resolve(&self.0)?.range;
+        let range = recorder.range(&self.0)?;
         origin.recording(recorder).push(Op::Clear { range });
         Ok(())
     }

@@ -96,7 +96,7 @@ impl Action for Dispatch {
         let grid = match &self.counts {
             Counts::Threads(sizes) => Grid::threads(evaluate(sizes, "threads")?.as_slice()),
             Counts::Groups(sizes) => Grid::groups(evaluate(sizes, "groups")?.as_slice()),
-            Counts::Indirect(place) => Grid(Request::Indirect(recorder.resolve(place)?.range)),
+            Counts::Indirect(place) => Grid(Request::Indirect(recorder.range(place)?)),
         };
         let bindings = (self.bindings.iter())
             .map(|(name, value)| Ok(Binding { name: Some(name), bound: value.resolve(recorder)? }))
@@ -109,7 +109,7 @@ impl Action for Dispatch {
 impl Value {
     fn resolve(&self, recorder: &Recorder) -> Result<Bound> {
         Ok(match self {
-            Self::Buffer(place) => Bound::Buffer(recorder.resolve(place)?.range),
+            Self::Buffer(place) => Bound::Buffer(recorder.range(place)?),
             Self::Inline(value) => {
                 let bytes = value.bytes(&recorder.sizes)?;
                 let element = Element { scalar: None, size_bytes: bytes.len() as u32 };

@@ -1,9 +1,11 @@
-//! The commands of a file. Each `op` is a module here and a row of [`OPS`].
+//! The commands of a file. Each `op` is a row of [`OPS`].
 
 mod clear;
 mod copy;
 mod dispatch;
 mod download;
+mod map;
+mod operations;
 mod upload;
 
 use std::fmt::Debug;
@@ -16,8 +18,21 @@ use super::recorder::Recorder;
 use super::scope::Scope;
 use crate::{Error, Location, Recording, Result};
 
-const OPS: &[Syntax] =
-    &[upload::SYNTAX, dispatch::SYNTAX, clear::SYNTAX, copy::SYNTAX, download::SYNTAX];
+const OPS: &[Syntax] = &[
+    upload::SYNTAX,
+    dispatch::SYNTAX,
+    clear::SYNTAX,
+    copy::SYNTAX,
+    download::SYNTAX,
+    map::SYNTAX,
+    operations::REDUCE,
+    operations::SCAN,
+    operations::SORT,
+    operations::COMPACT,
+    operations::HISTOGRAM,
+    operations::MATMUL,
+    operations::TRANSPOSE,
+];
 
 /// How one `op` is written.
 struct Syntax {

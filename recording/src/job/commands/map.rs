@@ -1,0 +1,73 @@
+//! `op = "map"`.
+
+use super::{Action, Origin, Syntax};
+use crate::binding::Bound;
+use crate::job::buffers::Place;
+use crate::job::data::Number;
+use crate::job::document::{Node, Table};
+use crate::job::recorder::Recorder;
+use crate::job::scope::Scope;
+use crate::job::size::Size;
+use crate::map::Untyped;
+use crate::{Binding, Result};
+
+pub(super) const SYNTAX: Syntax =
+    Syntax { op: "map", keys: &["inputs", "output", "expr", "params"], parse };
+
+#[derive(Debug)]
+struct Map {
+    inputs: Vec<(String, Place)>,
+    params: Vec<(String, Param)>,
+    expression: String,
+    output: Place,
+}
+
+#[derive(Debug)]
+enum Param {
+    Number(Untyped),
+    Size(Size),
+}
+
+fn parse(table: Table, scope: &mut Scope) -> Result<Box<dyn Action>> {
+    let inputs = (table.entries_of("inputs")?)
+        .map(|node| Ok((node.key.to_owned(), Place::parse(node, scope)?)))
+        .collect::<Result<_>>()?;
+    let params = (table.entries_of("params")?)
+        .map(|node| Ok((node.key.to_owned(), parse_param(node, scope)?)))
+        .collect::<Result<_>>()?;
+    let expression = table.require("expr")?.string()?.to_owned();
+    let output = Place::parse(table.require("output")?, scope)?;
+    Ok(Box::new(Map { inputs, params, expression, output }))
+}
+
+fn parse_param(node: Node, scope: &mut Scope) -> Result<Param> {
+    match node.number() {
+        Ok(Number::Float(value)) => Ok(Param::Number(Untyped::Float(value))),
+        Ok(Number::Integer(value)) if (i64::MIN.into()..=u64::MAX.into()).contains(&value) => {
+            Ok(Param::Number(Untyped::Integer(value)))
+        }
+        Ok(Number::Integer(_)) => Err(node.must_be("an integer of at most 64 bits")),
+        Err(_) if node.as_str().is_some() => scope.size(node).map(Param::Size),
+        Err(_) => Err(node.must_be("a number or a size")),
+    }
+}
+
+impl Action for Map {
+    fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()> {
+        let mut inputs = Vec::new();
+        for (name, place) in &self.inputs {
+            inputs.push(Binding { name: Some(name), bound: Bound::Buffer(recorder.range(place)?) });
+        }
+        let mut numbers = Vec::new();
+        for (name, param) in &self.params {
+            let number = match param {
+                Param::Number(number) => *number,
+                Param::Size(size) => Untyped::Integer(recorder.sizes.evaluate(size, name)?.into()),
+            };
+            numbers.push((name.as_str(), number));
+        }
+        let output = recorder.range(&self.output)?;
+        origin.recording(recorder).map_list(&self.expression, &inputs, &numbers, output);
+        Ok(())
+    }
+}
