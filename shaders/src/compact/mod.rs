@@ -5,8 +5,10 @@ use gpureel_recording::{Checks, Result};
 use crate::common::{bits_type, folded, kernel};
 use crate::reduce::Axis;
 use crate::reduce::monoid::{Items, Monoid, Sink};
-use crate::scan::Scanner;
+use crate::scan::{Scanner, tile_wgsl};
 use crate::{Array, Bound, Builder, Source};
+
+const PER_THREAD: u64 = 8;
 
 /// Moves the elements of `input` whose `mask` is not zero to the start of `output`, and counts them.
 pub fn compact(
@@ -21,7 +23,8 @@ pub fn compact(
         return builder.clear(count.place);
     }
     let monoid = Monoid::count();
-    let mut scanner = Scanner::new(builder, &monoid);
+
+    let mut scanner = Scanner::new(builder, &monoid, PER_THREAD);
     let [kept, kept_before] =
         scanner.totals_and_carries(Items::Elements(&Source::from(mask)), len)?;
     let tiles = Axis::flat(len.div_ceil(scanner.tile_len()));
@@ -31,7 +34,7 @@ pub fn compact(
     let kernel = kernel(
         "compact",
         Checks::None,
-        &[&bits, &scanner.tile_wgsl(), include_str!("scatter.wgsl")],
+        &[&bits, &tile_wgsl(&monoid, PER_THREAD), include_str!("scatter.wgsl")],
     )?;
     let pieces = scanner.pieces(len, input.element_bytes().max(mask.element_bytes()));
     for (first, piece_len) in pieces.clone() {

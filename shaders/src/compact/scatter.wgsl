@@ -32,7 +32,7 @@ fn main(
         tile[padded(lane) + padded(k * THREADS)] = flag;
         kept |= flag << k;
     }
-    scan_tile(lane, start, true);
+    scan_tile(lane, start);
     var elements: array<Bits, PER_THREAD>;
     for (var k = 0u; k < PER_THREAD; k++) {
         elements[k] = input[min(first + k * THREADS, window.len - 1u)];

@@ -172,8 +172,10 @@ impl Reducer<'_> {
         let Split { team_size, per_thread } = split;
         let parts = split.parts(axis);
         let results = axis.outer * parts * axis.inner;
+        // Parts of short rows interleave, so that neighbouring threads still read neighbouring items.
+        let interleaves = (2..THREADS).contains(&axis.inner);
         let (part_stride, item_stride) =
-            if axis.inner == 1 { (team_size * per_thread, team_size) } else { (1, parts) };
+            if interleaves { (1, parts) } else { (team_size * per_thread, team_size) };
         let team_shift = team_size.ilog2().into();
         let level = [
             axis.len,

@@ -1,6 +1,11 @@
 // Scans each tile of the items, from the carry that `carry_into` gives it.
+//
+// A thread keeps PER_THREAD runs of four items in registers, and only each run's total goes through
+// workgroup memory.
 
-@group(0) @binding(0) var<uniform> len: u32;
+struct Scan { len: u32, first_tile: u32, tiles: u32 }
+
+@group(0) @binding(0) var<uniform> scan: Scan;
 
 @compute @workgroup_size(THREADS)
 fn main(
@@ -8,31 +13,29 @@ fn main(
     @builtin(num_workgroups) groups: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    let tiles = (len + TILE - 1u) / TILE;
-    if group_index(group, groups) >= tiles {
+    if group_index(group, groups) >= scan.tiles {
         return;
     }
-    // Backwards, since the last tiles that were summed are the ones still in the cache.
-    let tile_index = tiles - 1u - group_index(group, groups);
+    let tile_index = scan.first_tile + group_index(group, groups);
     let first = tile_index * TILE + lane;
     let carry = carry_into(tile_index);
-    if tile_index < len / TILE {
-        for (var k = 0u; k < PER_THREAD; k++) {
-            tile[padded(lane) + padded(k * THREADS)] = item(first + k * THREADS, 0u);
-        }
-    } else {
-        for (var k = 0u; k < PER_THREAD; k++) {
-            var partial = identity();
-            if first + k * THREADS < len {
-                partial = item(first + k * THREADS, 0u);
-            }
-            tile[padded(lane) + padded(k * THREADS)] = partial;
-        }
-    }
-    scan_tile(lane, carry, IS_EXCLUSIVE);
+    var runs: array<vec4<Partial>, PER_THREAD>;
     for (var k = 0u; k < PER_THREAD; k++) {
-        if first + k * THREADS < len {
-            put(first + k * THREADS, tile[padded(lane) + padded(k * THREADS)]);
-        }
+        runs[k] = load_run(first + k * THREADS);
+    }
+    for (var k = 0u; k < PER_THREAD; k++) {
+        let run = runs[k];
+        let two = combine(run.x, run.y);
+        let three = combine(two, run.z);
+        let four = combine(three, run.w);
+        tile[padded(lane) + padded(k * THREADS)] = four;
+        runs[k] = select(vec4(run.x, two, three, four), vec4(identity(), run.x, two, three), IS_EXCLUSIVE);
+    }
+    scan_tile(lane, identity());
+    for (var k = 0u; k < PER_THREAD; k++) {
+        let before = combine(carry, tile[padded(lane) + padded(k * THREADS)]);
+        let run = runs[k];
+        let scanned = vec4(combine(before, run.x), combine(before, run.y), combine(before, run.z), combine(before, run.w));
+        store_run(first + k * THREADS, scanned);
     }
 }

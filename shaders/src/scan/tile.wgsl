@@ -1,12 +1,12 @@
-// Scans THREADS * PER_THREAD partial results in workgroup memory.
+// An exclusive scan of THREADS * PER_THREAD partial results in workgroup memory.
 
 const TILE = THREADS * PER_THREAD;
-// Threads are scanned in runs of this many, and then the runs.
-const RUN = 16u;
+// Threads are scanned in teams of this many, and then the teams.
+const TEAM = 16u;
 
 var<workgroup> tile: array<Partial, TILE + TILE / 32u>;
-var<workgroup> before_in_run: array<Partial, THREADS + THREADS / 32u>;
-var<workgroup> run_totals: array<Partial, THREADS / RUN>;
+var<workgroup> before_in_team: array<Partial, THREADS + THREADS / 32u>;
+var<workgroup> team_totals: array<Partial, THREADS / TEAM>;
 
 // Skips a place after every 32, so that threads a power of two apart use different banks.
 fn padded(i: u32) -> u32 {
@@ -14,33 +14,31 @@ fn padded(i: u32) -> u32 {
 }
 
 // Every thread calls it, having written its share of `tile`. `carry` combines all before the tile.
-fn scan_tile(lane: u32, carry: Partial, is_exclusive: bool) {
+fn scan_tile(lane: u32, carry: Partial) {
     workgroupBarrier();
     var own: array<Partial, PER_THREAD>;
     var total = identity();
     for (var k = 0u; k < PER_THREAD; k++) {
-        let before = total;
+        own[k] = total;
         total = combine(total, tile[padded(lane * PER_THREAD) + k]);
-        own[k] = select(total, before, is_exclusive);
     }
-    before_in_run[padded(lane)] = total;
+    before_in_team[padded(lane)] = total;
     workgroupBarrier();
 
-    if lane < THREADS / RUN {
-        var run_total = identity();
-        for (var k = 0u; k < RUN; k++) {
-            let thread_total = before_in_run[padded(lane * RUN) + k];
-            before_in_run[padded(lane * RUN) + k] = run_total;
-            run_total = combine(run_total, thread_total);
+    if lane < THREADS / TEAM {
+        var team_total = identity();
+        for (var k = 0u; k < TEAM; k++) {
+            let thread_total = before_in_team[padded(lane * TEAM) + k];
+            before_in_team[padded(lane * TEAM) + k] = team_total;
+            team_total = combine(team_total, thread_total);
         }
-        run_totals[lane] = run_total;
+        team_totals[lane] = team_total;
     }
     workgroupBarrier();
 
-    // The carry is added last: it is the largest term, and would round each of the others.
-    var before = before_in_run[padded(lane)];
-    for (var run = 0u; run < lane / RUN; run++) {
-        before = combine(before, run_totals[run]);
+    var before = before_in_team[padded(lane)];
+    for (var team = 0u; team < lane / TEAM; team++) {
+        before = combine(before, team_totals[team]);
     }
     before = combine(carry, before);
     for (var k = 0u; k < PER_THREAD; k++) {

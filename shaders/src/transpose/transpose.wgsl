@@ -6,13 +6,14 @@ struct Shape { rows: u32, columns: u32 }
 @group(0) @binding(1) var<storage, read_write> output: array<Bits>;
 @group(0) @binding(2) var<storage, read> input: array<Bits>;
 
-const ROWS_AT_ONCE = THREADS / SIDE;
+const LANES = 128u;
+const ROWS_AT_ONCE = LANES / SIDE;
 // One more than a row, so that a column's elements lie in different banks.
 const PITCH = SIDE + 1u;
 
 var<workgroup> square: array<Bits, SIDE * PITCH>;
 
-@compute @workgroup_size(THREADS)
+@compute @workgroup_size(LANES)
 fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(num_workgroups) groups: vec3u,
@@ -28,8 +29,12 @@ fn main(
     let y = lane / SIDE;
     // Past an edge the last row or column is read again, which keeps the loads free of branches.
     let column = min(left + x, shape.columns - 1u);
-    for (var step = 0u; step < SIDE; step += ROWS_AT_ONCE) {
-        square[(y + step) * PITCH + x] = input[min(top + y + step, shape.rows - 1u) * shape.columns + column];
+    var loaded: array<Bits, SIDE / ROWS_AT_ONCE>;
+    for (var k = 0u; k < SIDE / ROWS_AT_ONCE; k++) {
+        loaded[k] = input[min(top + y + k * ROWS_AT_ONCE, shape.rows - 1u) * shape.columns + column];
+    }
+    for (var k = 0u; k < SIDE / ROWS_AT_ONCE; k++) {
+        square[(y + k * ROWS_AT_ONCE) * PITCH + x] = loaded[k];
     }
     workgroupBarrier();
     for (var step = 0u; step < SIDE; step += ROWS_AT_ONCE) {
