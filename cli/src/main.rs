@@ -35,7 +35,18 @@ enum Command {
     Devices,
 }
 
+/// With no desktop session, as in a container, Mesa's device-select layer prints `error:` lines while it
+/// looks for a display. The engine chooses its own device, so the layer is turned off then.
+#[allow(unsafe_code, reason = "the Vulkan loader is configured only through the environment")]
+fn quieten_mesa() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: `main` calls this first, while the process has one thread.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn main() -> ExitCode {
+    quieten_mesa();
     let Cli { command, target } = Cli::parse();
     let result = match command {
         Command::Run(run) => run.execute(&target),

@@ -42,3 +42,10 @@ pub fn increment() -> Shader {
          }",
     )
 }
+
+/// The Rust examples of the README and the manual run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/guide.md")]
+#[doc = include_str!("../../docs/operations.md")]
+struct Manual;
