@@ -164,6 +164,7 @@ impl Reducer<'_> {
         let pieces = [
             &self.monoid.wgsl,
             &items.wgsl(self.monoid, 2, None),
+            &items.append_wgsl(self.monoid),
             &sink.wgsl(),
             include_str!("level.wgsl"),
         ];

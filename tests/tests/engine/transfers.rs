@@ -87,3 +87,21 @@ fn transfers_that_together_pass_the_largest_buffer_arrive() {
     let downloads = engine.run_recording(&rec).unwrap();
     assert!(outs.map(|out| downloads.read(out).unwrap()) == data);
 }
+
+#[test]
+fn a_burst_of_large_downloads_reuses_the_staging_of_the_last() {
+    let engine = TestEngine::start();
+    let mut rec = Recording::new();
+    let zeros = rec.buffer::<u8>(24 * MIB);
+    rec.download(zeros);
+    let created_after_burst = || {
+        let burst = [(); 8].map(|()| {
+            let downloads = engine.run_recording(&rec).unwrap();
+            downloads.wait().unwrap();
+            downloads
+        });
+        drop(burst);
+        engine.statistics().buffers_created
+    };
+    assert_eq!(created_after_burst(), created_after_burst());
+}

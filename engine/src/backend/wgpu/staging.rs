@@ -58,7 +58,8 @@ pub(super) struct Staging {
 impl StagingPool {
     pub(super) fn begin_run(&self, demand_bytes: u64) {
         let mut idle = self.idle.lock();
-        idle.begin_run(demand_bytes);
+        // Runs that overlap each need their own, and will again in the next burst.
+        idle.begin_run(demand_bytes + self.leased_bytes.load(Ordering::Relaxed));
         let evicted = idle.tidy(0, u64::MAX);
         drop(idle);
         drop(evicted);
