@@ -25,6 +25,7 @@ mod ports;
 mod reading;
 mod shaders;
 mod slow;
+mod sort;
 mod support;
 mod threads;
 mod transfers;
