@@ -1,8 +1,11 @@
 //! The standard operations on resident random data, beside a copy in a shader.
 
 mod elementwise;
+#[cfg(feature = "peers")]
+mod peers;
 mod prefix;
 mod rig;
+mod sort;
 
 use clap::ValueEnum;
 
@@ -18,6 +21,10 @@ pub enum Operation {
     Scan,
     Compact,
     Histogram,
+    Sort,
+    /// Each operation that the lampshade crate has, beside ours.
+    #[cfg(feature = "peers")]
+    Peers,
 }
 
 /// Runs the `chosen` operations or, with none, all.
@@ -32,6 +39,9 @@ pub fn run(chosen: &[Operation]) -> Result {
             Operation::Scan => prefix::scan(&rig)?,
             Operation::Compact => prefix::compact(&rig)?,
             Operation::Histogram => prefix::histogram(&rig)?,
+            Operation::Sort => sort::sort(&rig)?,
+            #[cfg(feature = "peers")]
+            Operation::Peers => peers::compare(&rig)?,
         }
     }
     Ok(())

@@ -25,7 +25,7 @@ pub struct Rig {
 #[derive(Default)]
 pub struct Bench<'a> {
     pub rec: Recording,
-    inputs: Inputs<'a>,
+    pub inputs: Inputs<'a>,
     ports: usize,
 }
 
@@ -106,15 +106,23 @@ impl Rig {
         mut bench: Bench<'_>,
         record: impl Fn(&mut Recording),
     ) -> Result<f64> {
-        let (repeats, samples) = if self.is_software { (1, 3) } else { (10, 11) };
-        (0..repeats).for_each(|_| record(&mut bench.rec));
+        (0..self.repeats()).for_each(|_| record(&mut bench.rec));
         let program = engine.compile(&bench.rec)?;
-        let sample = || Ok(seconds(|| Ok(program.run(&bench.inputs)?.wait()?))?.1);
+        self.per_repeat(|| Ok(seconds(|| Ok(program.run(&bench.inputs)?.wait()?))?.1))
+    }
+
+    /// How many times one sample does the work.
+    pub fn repeats(&self) -> u32 {
+        if self.is_software { 1 } else { 10 }
+    }
+
+    /// The median of the seconds that `sample` reports once the device is warm, for one repeat.
+    pub fn per_repeat(&self, mut sample: impl FnMut() -> Result<f64>) -> Result<f64> {
         let start = Instant::now();
         while start.elapsed() < WARM_UP {
             sample()?;
         }
-        Ok(median_of(samples, sample)? / f64::from(repeats))
+        Ok(median_of(if self.is_software { 3 } else { 11 }, sample)? / f64::from(self.repeats()))
     }
 
     /// Prints the rate of moving so many bytes, and gives it as a share of the copy's.
