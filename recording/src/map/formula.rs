@@ -11,9 +11,9 @@ use naga::valid::{Capabilities, ShaderStages};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::Untyped;
 use super::lift::{self, Lifted};
 use super::text::{self, Fault};
+use super::{Untyped, wording};
 use crate::shader::{ENABLES, validate, with_causes};
 use crate::{ErrorKind, Feature, Features, Scalar};
 
@@ -79,7 +79,8 @@ pub(super) fn parse(
     let has_non_finite = numbers
         .iter()
         .any(|(_, number)| matches!(number, Untyped::Float(value) if !value.is_finite()));
-    let parsed = text::check_enclosed(expression).and_then(|()| match attempt(Scalar::F32) {
+    let checked = text::check_enclosed(expression).and_then(|()| text::check_depth(expression));
+    let parsed = checked.and_then(|()| match attempt(Scalar::F32) {
         Err(fault) if has_non_finite => {
             attempt(Scalar::F64).or_else(|_| attempt(Scalar::F16)).or(Err(fault))
         }
@@ -158,12 +159,13 @@ impl<'a> Source<'a> {
     }
 
     fn parse(&self) -> Result<Parsed, Fault> {
-        let mut module = naga::front::wgsl::parse_str(&self.wgsl)
-            .map_err(|error| self.fault(error.labels().map(|(span, _)| span), describe(&error)))?;
+        let mut module = naga::front::wgsl::parse_str(&self.wgsl).map_err(|error| {
+            self.fault(error.labels().map(|(span, _)| span), wording::of_parsing(&error))
+        })?;
         let info = validate(&module, Capabilities::all()).map_err(|error| {
             self.fault(
                 error.spans().map(|&(span, _)| span).collect::<Vec<_>>().into_iter().rev(),
-                innermost_cause(error.as_inner()),
+                wording::of_validation(error.as_inner(), &module),
             )
         })?;
         let whole = |message: String| Fault { offset: 0, message };
@@ -223,16 +225,6 @@ impl<'a> Source<'a> {
 fn append(wgsl: &mut String, text: &str) -> Range<usize> {
     wgsl.push_str(text);
     wgsl.len() - text.len()..wgsl.len()
-}
-
-fn describe(error: &naga::front::wgsl::ParseError) -> String {
-    std::iter::once(error.message()).chain(error.notes()).collect::<Vec<_>>().join("; ")
-}
-
-fn innermost_cause(error: &dyn std::error::Error) -> String {
-    std::iter::successors(error.source(), |cause| cause.source())
-        .last()
-        .map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 fn float_bytes(value: f64, float: Scalar) -> SmallVec<[u8; 8]> {

@@ -3,6 +3,7 @@
 mod formula;
 mod lift;
 mod text;
+mod wording;
 
 use smallvec::SmallVec;
 

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-/// naga parses by recursion, so these bound the stack that an expression can take.
+/// naga recurses into brackets and along chains of operators, and an unoptimised build takes 12 KiB
+/// of stack for each step.
 const MAX_NESTING: usize = 32;
+const MAX_DEPTH: usize = 80;
 const MAX_SYMBOLS: usize = 1024;
 
 /// What is wrong, and at which byte of the expression.
@@ -77,6 +79,42 @@ pub(super) fn check_enclosed(expression: &str) -> Result<(), Fault> {
         None if expression.trim().is_empty() => fault(0, "it is empty".to_owned()),
         None => Ok(()),
     }
+}
+
+/// Bounds the depth of the syntax tree of an expression whose brackets match. Each operator may lie
+/// above everything between the same commas or brackets.
+pub(super) fn check_depth(expression: &str) -> Result<(), Fault> {
+    #[derive(Default)]
+    struct List {
+        operators: usize,
+        deepest_bracket: usize,
+        deepest_item: usize,
+    }
+    let (mut list, mut outer) = (List::default(), Vec::new());
+    for (offset, character) in expression.char_indices() {
+        match character {
+            '(' | '[' => {
+                list.operators += usize::from(character == '[');
+                outer.push(std::mem::take(&mut list));
+            }
+            ')' | ']' => {
+                let closed = std::mem::replace(&mut list, outer.pop().unwrap_or_default());
+                list.deepest_bracket = list.deepest_bracket.max(closed.deepest_item + 1);
+            }
+            ',' => list = List { deepest_item: list.deepest_item, ..List::default() },
+            '.' if expression[offset + 1..].starts_with(|next: char| next.is_ascii_digit()) => {}
+            _ if is_word_character(character) || character.is_whitespace() => {}
+            _ => list.operators += 1,
+        }
+        list.deepest_item = list.deepest_item.max(list.operators + list.deepest_bracket);
+        if list.deepest_item > MAX_DEPTH {
+            let message = format!(
+                "it chains more than {MAX_DEPTH} operators; group them in brackets, or use several maps"
+            );
+            return Err(Fault { offset, message });
+        }
+    }
+    Ok(())
 }
 
 /// Where each of `names` stands in `expression`.
