@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use bytemuck::Pod;
+use half::f16;
 
 /// A number type that a buffer can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +80,7 @@ impl Scalar {
             };
         }
         find!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64,
-              i64 => I64, half::f16 => F16, f32 => F32, f64 => F64);
+              i64 => I64, f16 => F16, f32 => F32, f64 => F64);
         None
     }
 }
@@ -88,6 +89,18 @@ impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+/// Rounds once. `f16::from_f64` rounds twice, which is wrong just past a tie; rounding to an odd `f32`
+/// first keeps the side of the tie.
+pub fn nearest_f16(value: f64) -> f16 {
+    let single = value as f32;
+    let is_settled = !single.is_finite() || f64::from(single) == value || single.to_bits() & 1 == 1;
+    f16::from_f32(match is_settled {
+        true => single,
+        false if f64::from(single) < value => single.next_up(),
+        false => single.next_down(),
+    })
 }
 
 /// One element of a buffer: a number, or a Rust struct or array of which only the size is known.

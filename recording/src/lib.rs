@@ -23,7 +23,7 @@ pub use binding::{Binding, Bindings};
 pub use command::{Argument, Op, Payload, Recorded, Value, Workgroups};
 pub use data::{Bytes, IntoData};
 pub use declaration::{Declaration, Declarations, Id, Kind};
-pub use element::{Element, Scalar};
+pub use element::{Element, Scalar, nearest_f16};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use grid::{Extent, Grid};
 pub use inspect::{Command, CommandKind, Region};

@@ -3,7 +3,7 @@
 //! Comparing keys is exact on every device. Comparing floats is not: WGSL lets a compiler assume
 //! that there are no NaNs or infinities, and flush small values to zero.
 
-use gpureel_recording::Scalar;
+use gpureel_recording::{Scalar, nearest_f16};
 
 /// The size of the key of a `scalar`.
 pub(crate) fn key_bytes(scalar: Scalar) -> u64 {
@@ -41,7 +41,7 @@ pub(crate) fn key_wgsl(scalar: Scalar) -> String {
 pub(crate) fn key_of_float(value: f64, scalar: Scalar) -> u64 {
     let (bits, sign) = match scalar {
         Scalar::F64 => (value.to_bits(), 1 << 63),
-        Scalar::F16 => (half::f16::from_f64(value).to_f32().to_bits().into(), 1 << 31),
+        Scalar::F16 => (nearest_f16(value).to_f32().to_bits().into(), 1 << 31),
         _ => ((value as f32).to_bits().into(), 1 << 31),
     };
     if bits > sign { !bits & (sign - 1) } else { bits | sign }

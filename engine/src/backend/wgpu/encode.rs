@@ -77,6 +77,7 @@ impl Resolved<'_> {
         self.buffers[buffer as usize].unwrap_or_else(|| unreachable!("what a step uses has memory"))
     }
 
+    #[inline]
     fn accessed(&self, index: usize) -> (&Numbered, Span) {
         let work = &self.plan.work;
         (self.buffer(work.graph.accesses[index].buffer), work.spans[index])

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use half::f16;
 
-use crate::Scalar;
+use crate::{Scalar, nearest_f16};
 
 /// Holds every value of every [`Scalar`] exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,18 +67,6 @@ impl Number {
         };
         Some(if is_exact { Fit::Exact } else { Fit::Rounded })
     }
-}
-
-/// `f16::from_f64` rounds twice, which is wrong just past a tie. Rounding to an odd `f32` first
-/// keeps the side of the tie.
-fn nearest_f16(value: f64) -> f16 {
-    let single = value as f32;
-    let is_settled = !single.is_finite() || f64::from(single) == value || single.to_bits() & 1 == 1;
-    f16::from_f32(match is_settled {
-        true => single,
-        false if f64::from(single) < value => single.next_up(),
-        false => single.next_down(),
-    })
 }
 
 #[inline]
