@@ -20,6 +20,7 @@ mod imports;
 mod lengths;
 mod long_runs;
 mod memory;
+mod operations;
 mod persistent;
 mod ports;
 mod reading;

@@ -19,6 +19,7 @@ macro_rules! message {
 
 mod bindings;
 mod device;
+mod operations;
 mod ports;
 mod recordings;
 mod shaders;
