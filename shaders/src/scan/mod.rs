@@ -33,7 +33,7 @@ pub fn scan(
         exclusive,
         arrays: Some([input, output]),
     };
-    Scanner::new(builder, &monoid, RUNS_PER_THREAD * RUN_LEN).scan(pass)
+    pass.run(builder, &monoid)
 }
 
 /// One scan: of the user's elements, or of the totals of their tiles.
@@ -45,6 +45,13 @@ struct Pass<'a> {
     exclusive: bool,
     /// The input and the output, if they are the user's.
     arrays: Option<[Array; 2]>,
+}
+
+impl Pass<'_> {
+    /// The scan's kernel has a tile of its own, whatever the tiles whose totals it scans.
+    fn run(self, builder: &mut dyn Builder, monoid: &Monoid) -> Result<()> {
+        Scanner::new(builder, monoid, RUNS_PER_THREAD * RUN_LEN).scan(self)
+    }
 }
 
 pub(crate) struct Scanner<'a> {
@@ -98,13 +105,9 @@ impl<'a> Scanner<'a> {
             self.reducer.level(block, split, sink)?;
         }
         let sink = Sink::partials(carries, monoid);
-        self.scan(Pass {
-            items: Items::Partials(totals),
-            len: tiles,
-            sink,
-            exclusive: true,
-            arrays: None,
-        })?;
+        let items = Items::Partials(totals);
+        let pass = Pass { items, len: tiles, sink, exclusive: true, arrays: None };
+        pass.run(self.reducer.builder, monoid)?;
         Ok([totals, carries])
     }
 
