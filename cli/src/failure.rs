@@ -1,5 +1,7 @@
 //! Why the command failed, and the exit status that says so.
 
+use std::path::Path;
+
 use crate::console;
 
 pub const STATUS_HELP: &str = "Exit status: 0 done; 1 a comparison failed; 2 the input is wrong; \
@@ -38,5 +40,17 @@ impl From<gpureel::Error> for Failure {
     fn from(error: gpureel::Error) -> Self {
         let status = if error.is_device_error() { Status::Device } else { Status::Input };
         Self::new(status, error.to_string())
+    }
+}
+
+/// For the errors of a whole run, which have no line to point to.
+pub fn in_file(file: &Path) -> impl Fn(gpureel::Error) -> Failure {
+    move |error| {
+        let is_placed = error.location().is_some();
+        let mut failure = Failure::from(error);
+        if !is_placed {
+            failure.messages[0].insert_str(0, &format!("{}: ", file.display()));
+        }
+        failure
     }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use gpureel::JobArguments;
 
 use crate::console;
-use crate::failure::Result;
+use crate::failure::{Result, in_file};
 use crate::options::{Given, Planning};
 
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub struct Plan {
 impl Plan {
     pub fn execute(&self) -> Result {
         let instance = self.given.record(&self.file, JobArguments::new().plan_only())?;
-        let plan = self.planning.plan(instance.recording())?;
+        let plan = self.planning.plan(instance.recording()).map_err(in_file(&self.file))?;
         let text = if self.json {
             let summary = plan.summary();
             let figures = serde_json::json!({

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use gpureel::{JobArguments, JobInstance, JobOutput};
 
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, Result, Status, in_file};
 use crate::options::{Given, Planning, Target, named_path};
 use crate::{console, print};
 
@@ -32,8 +32,8 @@ impl Run {
         self.planning.check(instance.recording())?;
         let destinations = self.destinations(&instance)?;
         let engine = target.engine(&self.planning)?;
-        let downloads = engine.run_recording(instance.recording())?;
-        downloads.wait()?;
+        let downloads = engine.run_recording(instance.recording()).map_err(in_file(&self.file))?;
+        downloads.wait().map_err(in_file(&self.file))?;
         for (output, path) in destinations {
             output.save(path, &downloads.view(output.download())?)?;
         }
@@ -56,7 +56,7 @@ impl Run {
         let mut destinations = Vec::new();
         let mut names_by_path = HashMap::new();
         for (name, path) in &self.outputs {
-            let output = job.output(name)?;
+            let output = job.output(name).map_err(in_file(&self.file))?;
             output.check_destination(path)?;
             let absolute = std::path::absolute(path).unwrap_or_else(|_| path.clone());
             if let Some(other) = names_by_path.insert(absolute, name).filter(|&other| other != name)

@@ -8,7 +8,7 @@ use gpureel::{Engine, JobArguments};
 use walkdir::WalkDir;
 
 use crate::console;
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, Result, Status, in_file};
 use crate::options::{Given, Planning, Target};
 
 #[derive(Args)]
@@ -64,7 +64,8 @@ impl Test {
             Some(Err(_)) => return Err(Failure::reported(Status::Device)),
             None => engine.insert(target.engine(&self.planning)).as_ref().map_err(Clone::clone)?,
         };
-        let downloads = engine.run_recording(instance.recording())?;
+        let downloads = engine.run_recording(instance.recording()).map_err(in_file(file))?;
+        downloads.wait().map_err(in_file(file))?;
         let mut messages = Vec::new();
         for (download, expectation) in expectations {
             let mismatch = expectation.check(&downloads.view(download)?).err();

@@ -116,3 +116,23 @@ fn closed_pipes_do_not_change_the_status() {
         assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
     }
 }
+
+#[test]
+fn an_unaligned_range_too_vast_to_plan_gives_3() {
+    let folder = Folder::with_job(
+        r#"commands = [{ op = "clear", buffer = "x[1..]" }, { op = "download", buffer = "x[..1]" }]
+        buffers.x = { type = "u8", shape = [1_000_000_000_000_001] }"#,
+    );
+    folder.gpureel("plan job.toml").fails(3, &["job.toml:2: command 0", "1000000000000000 bytes"]);
+    folder.gpureel("run job.toml").fails(3, &["job.toml:2: command 0"]);
+}
+
+#[test]
+fn an_error_with_no_line_still_names_the_file() {
+    let folder = Folder::with_job(&expecting("u32", "[1, 2]", "expect = [1, 2]"));
+    for command in ["plan", "run", "test"] {
+        let outcome = folder.gpureel(&format!("{command} job.toml --budget 4"));
+        outcome.fails(3, &["error: job.toml: 8 bytes", "the memory budget is 4 bytes\n"]);
+    }
+    folder.gpureel("run job.toml --out y=y.npy").fails(2, &["error: job.toml: no download"]);
+}

@@ -135,7 +135,8 @@ pub enum ErrorKind {
     LimitExceeded { what: String, limit: &'static str, needed: u64, allowed: u64 },
     #[error(
         "{needed_bytes} bytes of device memory are needed, but the memory budget is {budget_bytes} \
-         bytes, of which persistent buffers hold {persistent_bytes}"
+         bytes{}",
+        held_by_persistent(*persistent_bytes)
     )]
     OverBudget { needed_bytes: u64, budget_bytes: u64, persistent_bytes: u64 },
     #[error("out of memory: {message}")]
@@ -146,6 +147,13 @@ pub enum ErrorKind {
     DeviceLost,
     #[error("the run did not finish within {timeout:?}")]
     Timeout { timeout: Duration },
+}
+
+fn held_by_persistent(size_bytes: u64) -> String {
+    match size_bytes {
+        0 => String::new(),
+        _ => format!(", of which persistent buffers hold {size_bytes}"),
+    }
 }
 
 impl ErrorKind {

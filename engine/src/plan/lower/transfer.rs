@@ -3,7 +3,7 @@
 //! A device's own transfers need whole words and end a compute pass. One that is unaligned, or is
 //! small and falls between dispatches, runs as a dispatch of a byte-wise kernel instead.
 
-use gpureel_recording::{BufRange, Result};
+use gpureel_recording::{BufRange, ErrorKind, Result};
 use gpureel_shaders::{Inline, Place, bytes};
 use smallvec::SmallVec;
 
@@ -15,6 +15,9 @@ use crate::plan::{SMALL_BYTES, WORD_BYTES};
 /// The most that one dispatch of a byte-wise kernel writes. Past it, a new pass costs little beside
 /// the transfer itself.
 const KERNEL_BYTES: u64 = 16 << 20;
+
+/// No device holds more, whatever limit it claims, and the dispatches would be too many to plan.
+const MAX_BYTE_WISE_BYTES: u64 = 1 << 40;
 
 impl Lowering<'_> {
     pub(super) fn upload(&mut self, upload: Upload, to: Place) -> Result<()> {
@@ -105,6 +108,10 @@ impl Lowering<'_> {
 
     /// Copies `from` another buffer to `to`, or with no source clears it.
     pub(super) fn run_byte_kernel(&mut self, from: Option<Place>, to: Place) -> Result<()> {
+        if to.size_bytes > MAX_BYTE_WISE_BYTES {
+            let message = format!("no device has room for a range of {} bytes", to.size_bytes);
+            return Err(ErrorKind::OutOfMemory { message }.into());
+        }
         let kernel = if from.is_some() { bytes::copy()? } else { bytes::clear()? };
         let action = self.kernel_action(kernel);
         let device = self.capabilities;
