@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use naga::back::PipelineConstants;
-use naga::back::pipeline_constants::process_overrides;
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::valid::{Capabilities, ModuleInfo};
 use naga::{Module, ScalarKind, ShaderStage};
 
@@ -56,6 +56,42 @@ fn is_cut_short(binary: &[u8]) -> bool {
     binary.starts_with(&MAGIC) && position * 4 != binary.len()
 }
 
+/// What an override of this type must be, if `value` is not. naga would truncate in silence, or
+/// refuse without naming the override.
+fn unmet_requirement(scalar: naga::Scalar, value: f64) -> Option<String> {
+    let bits = u32::from(scalar.width) * 8;
+    let integer = |min: i128, max: i128| {
+        let fits = value.fract() == 0.0 && (min..=max).contains(&(value as i128));
+        (!fits).then(|| format!("an integer from {min} to {max}"))
+    };
+    match scalar.kind {
+        ScalarKind::Bool => (value != 0.0 && value != 1.0).then(|| "0 or 1".to_owned()),
+        ScalarKind::Uint => integer(0, (1 << bits) - 1),
+        ScalarKind::Sint => integer(-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
+        _ => {
+            let fits = match bits {
+                16 => half::f16::from_f64(value).is_finite(),
+                32 => (value as f32).is_finite(),
+                _ => value.is_finite(),
+            };
+            (!fits).then(|| format!("a finite f{bits}"))
+        }
+    }
+}
+
+fn describe_override_error(error: &PipelineConstantError, module: &Module) -> String {
+    match error {
+        // naga gives the `@id` where there is one.
+        PipelineConstantError::MissingValue(key) => {
+            let mut overrides = module.overrides.iter().map(|(_, declared)| declared);
+            let by_id = key.parse().ok().and_then(|id| overrides.find(|o| o.id == Some(id)));
+            let name = by_id.and_then(|declared| declared.name.as_ref()).unwrap_or(key);
+            format!("the override `{name}` has no default, so it must be given a value")
+        }
+        other => with_causes(other),
+    }
+}
+
 impl ShaderBuilder {
     pub(super) fn new(name: &str, source: Source) -> Self {
         Self { name: name.to_owned(), source, entry: None, constants: BTreeMap::new() }
@@ -87,7 +123,7 @@ impl ShaderBuilder {
         let constants = self.pipeline_constants(&module).map_err(in_shader)?;
         let selected = Some((ShaderStage::Compute, entry));
         let mut specialised = process_overrides(&module, &info, selected, &constants)
-            .map_err(|error| in_shader(with_causes(&error)))?
+            .map_err(|error| in_shader(describe_override_error(&error, &module)))?
             .0
             .into_owned();
         // What the entry point does not reach must not count toward the features it needs.
@@ -158,16 +194,8 @@ impl ShaderBuilder {
                     let hint = suggest::hint(name, overrides().filter_map(|o| o.name.as_deref()));
                     format!("it has no override `{name}`; {hint}")
                 })?;
-            // naga would truncate in silence.
-            let expected = match module.types[declared.ty].inner.scalar_kind() {
-                Some(ScalarKind::Bool) if value != 0.0 && value != 1.0 => Some("0 or 1"),
-                Some(ScalarKind::Uint) if value < 0.0 => Some("an unsigned integer"),
-                Some(ScalarKind::Sint | ScalarKind::Uint) if value.fract() != 0.0 => {
-                    Some("an integer")
-                }
-                _ => None,
-            };
-            if let Some(expected) = expected {
+            let scalar = module.types[declared.ty].inner.scalar();
+            if let Some(expected) = scalar.and_then(|scalar| unmet_requirement(scalar, value)) {
                 return Err(format!("the override `{name}` must be {expected}, not {value}"));
             }
             let key = declared.id.map_or_else(|| name.clone(), |id| id.to_string());

@@ -12,7 +12,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::device::Gpu;
-use crate::{Result, Statistics, parallel};
+use crate::{ErrorKind, Result, Statistics, parallel};
 
 const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
@@ -91,8 +91,8 @@ impl Pipelines {
             layouts[*group as usize] = Some(&layout.raw);
         }
         let label = Some(kernel.name());
+        let module = compile(gpu, kernel)?;
         let raw = gpu.guarded(|| {
-            let module = shader_module(gpu, kernel);
             let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts: &layouts,
@@ -133,6 +133,22 @@ impl Pipelines {
         statistics.pipelines_created = self.created.load(Ordering::Relaxed);
         statistics.cached_pipelines = self.cells.lock().len() as u64;
     }
+}
+
+/// wgpu's error for a module leaves the reason in the module.
+fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
+    let mut reasons = Vec::new();
+    let compiled = gpu.guarded(|| {
+        let module = shader_module(gpu, kernel);
+        reasons = pollster::block_on(module.get_compilation_info()).messages;
+        Ok(module)
+    });
+    compiled.map_err(|error| match (error.kind(), reasons.first()) {
+        (ErrorKind::Rejected { .. }, Some(reason)) => {
+            gpu.failure(format!("shader `{}`: {}", kernel.name(), reason.message.trim()))
+        }
+        _ => error,
+    })
 }
 
 #[allow(unsafe_code, reason = "gpureel's own kernels go without some run-time checks")]

@@ -36,10 +36,48 @@ fn an_override_that_is_unknown_unset_or_out_of_range() {
     let start = || {
         Shader::wgsl("wide", "override width: u32; @compute @workgroup_size(width) fn main() {}")
     };
-    assert_snapshot!(invalid(start()), @"shader `wide` is not valid: Missing value for pipeline-overridable constant with identifier string: 'width'");
+    assert_snapshot!(invalid(start()), @"shader `wide` is not valid: the override `width` has no default, so it must be given a value");
     assert_snapshot!(invalid(start().constant("widht", 1)), @"shader `wide` is not valid: it has no override `widht`; did you mean `width`?");
-    assert_snapshot!(invalid(start().constant("width", 1.5)), @"shader `wide` is not valid: the override `width` must be an integer, not 1.5");
+    assert_snapshot!(invalid(start().constant("width", 1.5)), @"shader `wide` is not valid: the override `width` must be an integer from 0 to 4294967295, not 1.5");
     assert_snapshot!(invalid(start().constant("width", 0)), @"shader `wide` is not valid: workgroup_size override isn't strictly positive");
+}
+
+#[test]
+fn an_override_takes_its_whole_range_and_is_named_past_it() {
+    let start = |ty: &str| {
+        let source = format!(
+            "enable f16; @id(7) override k: {ty};
+             @group(0) @binding(0) var<storage, read_write> x: {ty};
+             @compute @workgroup_size(1) fn main() {{ x = k; }}"
+        );
+        Shader::wgsl("s", &source)
+    };
+    assert_snapshot!(invalid(start("u32")), @"shader `s` is not valid: the override `k` has no default, so it must be given a value");
+    for (ty, edge, past, expected) in [
+        ("u32", 4294967295.0, 4294967296.0, "an integer from 0 to 4294967295, not 4294967296"),
+        ("u32", 0.0, -1.0, "an integer from 0 to 4294967295, not -1"),
+        ("i32", -2147483648.0, -2147483649.0, "an integer from -2147483648 to 2147483647"),
+        ("f16", 65504.0, 70000.0, "a finite f16, not 70000"),
+        ("f32", f32::MAX.into(), f64::INFINITY, "a finite f32, not inf"),
+    ] {
+        start(ty).constant("k", edge).build().unwrap();
+        let message = invalid(start(ty).constant("k", past));
+        assert!(message.contains(&format!("the override `k` must be {expected}")), "{message}");
+    }
+}
+
+#[test]
+fn a_shader_that_wgpu_refuses_gives_the_reason() {
+    let source = "enable wgpu_ray_query;
+        @group(0) @binding(0) var<storage, read_write> x: u32;
+        @compute @workgroup_size(1) fn main() { var q: ray_query; x = u32(rayQueryProceed(&q)); }";
+    let engine = plain();
+    let mut rec = Recording::new();
+    let x = rec.buffer::<u32>(1);
+    rec.dispatch(&shader("rays", source), Grid::groups(1), x);
+    rec.download(x);
+    let message = message!(Rejected, failure(&engine, engine.run_recording(&rec)));
+    assert!(message.contains("shader `rays`") && message.contains("RAY_QUERY"), "{message}");
 }
 
 #[test]
