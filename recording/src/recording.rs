@@ -398,6 +398,7 @@ fn workgroups(grid: Grid, workgroup_size: [u32; 3]) -> Mistake<Workgroups> {
     };
     match groups.map(u32::try_from) {
         [Ok(x), Ok(y), Ok(z)] => Ok(Workgroups::Direct([x, y, z])),
+        _ if groups.contains(&0) => Ok(Workgroups::Direct([0; 3])),
         _ => Err(invalid(format!("{groups:?} workgroups do not fit in a u32"))),
     }
 }

@@ -98,3 +98,26 @@ fn a_spv_file_is_read_as_spirv() {
     assert_eq!(folder.gpureel("plan job.toml --json --no-optimize").json()["dispatches"], 1);
     folder.write("s.spv", PACKED).gpureel("plan job.toml").fails(2, &["job.toml:3", "SPIR-V"]);
 }
+
+#[test]
+fn rows_of_three_do_not_bind_to_anything_made_of_vec3() {
+    let plan = |element: &str, shape: &str| {
+        Folder::with_job(&format!(
+            r#"commands = [{{ op = "dispatch", shader = "s", groups = [1], bind = {{ a = "x" }} }}]
+            buffers.x = {{ type = "f32", shape = {shape} }}
+            shaders.s.wgsl = """
+                struct Ray {{ origin: vec3f, direction: vec3f }}
+                struct Ball {{ centre: vec3f, radius: f32 }}
+                @group(0) @binding(0) var<storage, read_write> a: array<{element}>;
+                @compute @workgroup_size(1) fn main() {{ a[0] = a[1]; }}""""#
+        ))
+        .gpureel("plan job.toml")
+    };
+    for element in ["vec3f", "mat3x3f", "mat2x3f", "array<vec3f, 3>", "Ray"] {
+        plan(element, "[8, 3, 3]").fails(2, &["`x` has elements of 12 bytes", "stride of 16"]);
+        plan(element, "[8, 3, 4]").succeeds();
+    }
+    for element in ["mat3x2f", "Ball"] {
+        plan(element, "[8, 3, 3]").succeeds();
+    }
+}

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use naga::valid::Capabilities;
-use naga::{AddressSpace, Module, TypeInner};
+use naga::{AddressSpace, Binding, BuiltIn, Module, TypeInner};
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -121,6 +121,22 @@ impl Kernel {
     #[inline]
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.0.workgroup_size
+    }
+
+    /// Whether the entry point takes `global_invocation_id`.
+    pub fn takes_global_id(&self) -> bool {
+        let module = self.module();
+        let is_global_id = |binding: &Option<Binding>| {
+            *binding == Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId))
+        };
+        module.entry_points[0].function.arguments.iter().any(|argument| {
+            match &module.types[argument.ty].inner {
+                TypeInner::Struct { members, .. } => {
+                    members.iter().any(|m| is_global_id(&m.binding))
+                }
+                _ => is_global_id(&argument.binding),
+            }
+        })
     }
 
     /// The workgroup memory that it uses.

@@ -59,7 +59,7 @@ pub struct Layout {
     pub stride_bytes: Option<u32>,
     /// Whether it ends in a runtime array.
     pub is_runtime_sized: bool,
-    /// Whether the array that `stride_bytes` describes holds `vec3`s, which are padded to four.
+    /// Whether the array that `stride_bytes` describes holds only `vec3`s, which are padded to four.
     pub has_vec3_elements: bool,
     /// The one scalar type that it is made of; `None` if it mixes several.
     pub scalar: Option<Scalar>,
@@ -118,7 +118,7 @@ fn layout(module: &Module, ty: Handle<Type>) -> Layout {
     let is_runtime_sized = matches!(tail, TypeInner::Array { size: ArraySize::Dynamic, .. });
     let array = match *tail {
         TypeInner::Array { base, stride, .. } if is_runtime_sized || tail_offset == 0 => {
-            Some((&module.types[base].inner, stride))
+            Some((base, stride))
         }
         _ => None,
     };
@@ -128,11 +128,19 @@ fn layout(module: &Module, ty: Handle<Type>) -> Layout {
         fixed_bytes: tail_offset + tail_bytes,
         stride_bytes: array.map(|(_, stride)| stride),
         is_runtime_sized,
-        has_vec3_elements: matches!(
-            array,
-            Some((TypeInner::Vector { size: VectorSize::Tri, .. }, _))
-        ),
+        has_vec3_elements: array.is_some_and(|(base, _)| is_all_vec3(module, base)),
         scalar: only_scalar(module, ty),
+    }
+}
+
+fn is_all_vec3(module: &Module, ty: Handle<Type>) -> bool {
+    match &module.types[ty].inner {
+        TypeInner::Vector { size, .. } | TypeInner::Matrix { rows: size, .. } => {
+            *size == VectorSize::Tri
+        }
+        TypeInner::Array { base, .. } => is_all_vec3(module, *base),
+        TypeInner::Struct { members, .. } => members.iter().all(|m| is_all_vec3(module, m.ty)),
+        _ => false,
     }
 }
 

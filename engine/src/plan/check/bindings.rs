@@ -83,9 +83,9 @@ impl Site<'_> {
         let layout = &self.variable.layout;
         let size = element.size_bytes;
         match (element.scalar, layout.stride_bytes) {
-            (Some(_), Some(stride)) if layout.has_vec3_elements && !element.is_raw() => {
+            (Some(_), _) if layout.has_vec3_elements && !element.is_raw() => {
                 let has_rows_of_three = shape.and_then(<[u64]>::last) == Some(&3);
-                if has_rows_of_three { self.refuse_stride(3 * size, stride) } else { Ok(()) }
+                if has_rows_of_three { self.refuse_stride(3 * size, 4 * size) } else { Ok(()) }
             }
             (Some(_), _) => Ok(()),
             (None, stride) => {

@@ -8,8 +8,8 @@ mod operations;
 
 use foldhash::HashSet;
 use gpureel_recording::{
-    BufRange, Contents, Declaration, ErrorKind, Id, Kind, Op, Operation, Payload, RangeFault,
-    Result, Scalar, Workgroups,
+    BufRange, Contents, Declaration, ErrorKind, Id, Kernel, Kind, Op, Operation, Payload,
+    RangeFault, Result, Scalar, Workgroups,
 };
 
 use super::{Capabilities, WORD_BYTES};
@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
                 let is_checked =
                     std::mem::replace(&mut self.shader_is_checked[*shader as usize], true);
                 let shader = &self.contents.shaders[*shader as usize];
-                let grid_is_empty = self.grid(workgroups)?;
+                let grid_is_empty = self.grid(workgroups, shader.kernel())?;
                 self.bindings(shader, self.contents.arguments_in(arguments), grid_is_empty)?;
                 if is_checked { Ok(()) } else { check_kernel(shader.kernel(), self.capabilities) }
             }
@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether the grid is known to be empty.
-    fn grid(&self, workgroups: &Workgroups) -> Outcome<bool> {
+    fn grid(&self, workgroups: &Workgroups, kernel: &Kernel) -> Outcome<bool> {
         match *workgroups {
             Workgroups::Direct(groups) if groups.contains(&0) => return Ok(true),
             Workgroups::Direct(groups) if self.capabilities.grid_fits(groups) => {}
@@ -145,6 +145,17 @@ impl<'a> Checker<'a> {
                 if tiles.into_iter().fold(1, u64::saturating_mul) > MAX_TILES {
                     let problem =
                         format!("{groups:?} workgroups are more than any device can finish");
+                    return Err(Box::new(ErrorKind::InvalidGrid { problem }));
+                }
+                let size = kernel.workgroup_size();
+                let threads = [0, 1, 2].map(|i| u64::from(groups[i]) * u64::from(size[i]));
+                if threads.iter().any(|&count| count > 1 << 32) && kernel.takes_global_id() {
+                    let problem = format!(
+                        "it has {threads:?} threads, but `global_invocation_id` in shader `{}` ends \
+                         at {}",
+                        kernel.name(),
+                        u32::MAX
+                    );
                     return Err(Box::new(ErrorKind::InvalidGrid { problem }));
                 }
             }

@@ -48,6 +48,21 @@ fn a_grid_that_no_device_could_finish() {
 }
 
 #[test]
+fn a_grid_whose_thread_ids_would_wrap() {
+    let engine = crate::support::plain();
+    let mut rec = Recording::new();
+    let x = rec.label("x").upload(&[0u32; 4]);
+    // With no download these are checked, and then culled.
+    rec.dispatch(&increment(), Grid::threads(1u64 << 32), x);
+    rec.dispatch(&increment(), Grid::threads([u64::MAX, 0]), x);
+    engine.run_recording(&rec).unwrap();
+    let line = next_line();
+    rec.dispatch(&increment(), Grid::threads((1u64 << 32) + 1), x);
+    let message = message!(InvalidGrid, refusal(&engine, &rec, line));
+    assert_snapshot!(message, @"command 3: the grid is not valid: it has [4294967360, 1, 1] threads, but `global_invocation_id` in shader `increment` ends at 4294967295");
+}
+
+#[test]
 fn too_few_indirect_counts() {
     let mut rec = Recording::new();
     let x = rec.label("x").upload(&[0u32; 4]);
