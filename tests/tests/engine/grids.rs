@@ -100,3 +100,25 @@ fn a_dispatch_can_overwrite_its_own_indirect_counts() {
     }
     assert_eq!(run(&TestEngine::start(), rec, counts), [12, 1, 1]);
 }
+
+#[test]
+fn a_grid_past_the_limit_runs_with_no_uniform_to_spare() {
+    let engine = crate::support::plain();
+    let count = engine.device().unwrap().limits().max_uniform_buffers_per_shader_stage;
+    let declare = |i| format!("@group(1) @binding({i}) var<uniform> u{i}: u32;");
+    let variables: String = (0..count).map(declare).collect();
+    let terms: String = (0..count).map(|i| format!(" + u{i}")).collect();
+    let source = format!(
+        "@group(0) @binding(0) var<storage, read_write> last: atomic<u32>; {variables}
+         @compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {{
+             atomicMax(&last, id.x{terms});
+         }}"
+    );
+    let mut rec = Recording::new();
+    let last = rec.buffer::<u32>(1);
+    let mut bindings = vec![gpureel::Binding::from(last)];
+    bindings.extend((0..count).map(|_| gpureel::Binding::inline(1u32)));
+    rec.dispatch(&shader("full", &source), Grid::groups(70_000), bindings);
+    let out = rec.download(last);
+    assert_eq!(engine.run_recording(&rec).unwrap().read(out).unwrap(), [69_999 + count]);
+}

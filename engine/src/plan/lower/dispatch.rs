@@ -217,6 +217,9 @@ impl Lowering<'_> {
 
     fn launch_tiles(&mut self, call: &mut Call<'_>, groups: [u32; 3]) -> Result<()> {
         call.variant.tile_at = Some(call.kernel.free_slots()[1]);
+        let uniforms = call.places.iter().filter(|&&(_, usage)| usage == Usage::Uniform).count();
+        call.variant.tile_is_storage =
+            uniforms >= self.capabilities.max_uniform_buffers_per_shader_stage as usize;
         let limit = self.capabilities.max_compute_workgroups_per_dimension;
         let [columns, rows, layers] = self.capabilities.tiles(groups);
         for index in 0..columns * rows * layers {

@@ -17,6 +17,8 @@ pub struct Variant {
     /// Adds a uniform at this slot that holds two `vec4u`: the first workgroup of one tile of a
     /// grid, and the size of the whole grid. The builtins then describe the whole grid.
     pub tile_at: Option<Slot>,
+    /// Makes that variable read-only storage, for a kernel that has no uniform to spare.
+    pub tile_is_storage: bool,
     /// Makes `arrayLength` on these variables report so many elements fewer than are bound.
     pub padded_lengths: Vec<(Slot, u32)>,
 }
@@ -53,7 +55,9 @@ pub(super) fn apply(kernel: &Kernel, variant: &Variant) -> Result<Module, String
         }
     }
     if let Some(slot) = variant.tile_at {
-        tile::offset_builtins(&mut module, slot);
+        let storage = AddressSpace::Storage { access: StorageAccess::LOAD };
+        let space = if variant.tile_is_storage { storage } else { AddressSpace::Uniform };
+        tile::offset_builtins(&mut module, slot, space);
     }
     Ok(module)
 }

@@ -10,10 +10,10 @@ use naga::{
 
 use super::{Slot, add_type, emit, resource_binding};
 
-pub(super) fn offset_builtins(module: &mut Module, slot: Slot) {
+pub(super) fn offset_builtins(module: &mut Module, slot: Slot, space: AddressSpace) {
     let size = VectorSize::Tri;
     let vec3u = add_type(module, TypeInner::Vector { size, scalar: Scalar::U32 });
-    let tile = add_tile_uniform(module, slot, vec3u);
+    let tile = add_tile_variable(module, slot, space, vec3u);
 
     let mut body = std::mem::take(&mut module.entry_points[0].function);
     let arguments = body.arguments.clone();
@@ -70,9 +70,10 @@ pub(super) fn offset_builtins(module: &mut Module, slot: Slot) {
     module.entry_points[0].function = entry;
 }
 
-fn add_tile_uniform(
+fn add_tile_variable(
     module: &mut Module,
     slot: Slot,
+    space: AddressSpace,
     vec3u: Handle<Type>,
 ) -> Handle<GlobalVariable> {
     let member = |name: &str, offset| StructMember {
@@ -84,7 +85,7 @@ fn add_tile_uniform(
     let members = vec![member("first_group", 0), member("group_count", 16)];
     let global = GlobalVariable {
         name: Some("tile".to_owned()),
-        space: AddressSpace::Uniform,
+        space,
         binding: Some(resource_binding(slot)),
         ty: add_type(module, TypeInner::Struct { members, span: 32 }),
         init: None,
