@@ -121,3 +121,19 @@ fn rows_of_three_do_not_bind_to_anything_made_of_vec3() {
         plan(element, "[8, 3, 3]").succeeds();
     }
 }
+
+#[test]
+fn the_engine_asks_its_device_for_memory_decorations() {
+    let folder = Folder::with_job(
+        r#"commands = [
+            { op = "dispatch", shader = "s", groups = [1], bind = { a = "x[..1]", b = "x[1..]" } },
+            { op = "download", buffer = "x" },
+        ]
+        buffers.x = { type = "u32", shape = [2] }
+        shaders.s.wgsl = """
+            @group(0) @binding(0) @coherent var<storage, read_write> a: u32;
+            @group(0) @binding(1) @volatile var<storage, read_write> b: u32;
+            @compute @workgroup_size(1) fn main() { a = 1; b = 2; }""""#,
+    );
+    assert_eq!(folder.gpureel("run job.toml --json").download("x"), json!([1, 2]));
+}

@@ -19,11 +19,13 @@ pub enum Feature {
     Subgroup,
     SubgroupBarrier,
     CooperativeMatrix,
+    Coherent,
+    Volatile,
 }
 
 impl Feature {
     /// Every feature.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::F16,
         Self::F64,
         Self::I16,
@@ -35,6 +37,8 @@ impl Feature {
         Self::Subgroup,
         Self::SubgroupBarrier,
         Self::CooperativeMatrix,
+        Self::Coherent,
+        Self::Volatile,
     ];
 
     /// The feature that a shader needs to compute in `scalar`, if any.
@@ -69,6 +73,8 @@ impl Feature {
             Self::Subgroup => ("SUBGROUP", C::SUBGROUP),
             Self::SubgroupBarrier => ("SUBGROUP_BARRIER", C::SUBGROUP_BARRIER),
             Self::CooperativeMatrix => ("EXPERIMENTAL_COOPERATIVE_MATRIX", C::COOPERATIVE_MATRIX),
+            Self::Coherent => ("MEMORY_DECORATION_COHERENT", C::MEMORY_DECORATION_COHERENT),
+            Self::Volatile => ("MEMORY_DECORATION_VOLATILE", C::MEMORY_DECORATION_VOLATILE),
         }
     }
 }
