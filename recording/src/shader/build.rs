@@ -19,6 +19,22 @@ pub(super) enum Source {
     Spirv(Vec<u8>),
 }
 
+impl Source {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Wgsl(text) => text.as_bytes(),
+            #[cfg(feature = "spirv")]
+            Self::Spirv(binary) => binary,
+        }
+    }
+}
+
+/// naga recurses once for each term of `a + b + ...`, and running out of stack aborts the process. So
+/// it gets a thread whose stack grows with the source. Only the pages that it touches take memory.
+const STACK_BYTES_PER_SOURCE_BYTE: usize = 8 << 10;
+const MIN_STACK_BYTES: usize = 8 << 20;
+const MAX_STACK_BYTES: usize = 1 << 30;
+
 /// A [`Shader`] whose entry point and constants can still be chosen.
 #[derive(Clone, Debug)]
 #[must_use = "call `build` to get the shader"]
@@ -112,8 +128,15 @@ impl ShaderBuilder {
     /// Parses, validates and reflects the shader.
     pub fn build(self) -> Result<Shader> {
         // naga trusts parts of a SPIR-V binary, and panics where they are damaged.
-        std::panic::catch_unwind(|| self.build_with(Checks::All))
-            .unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
+        let build = || std::panic::catch_unwind(|| self.build_with(Checks::All));
+        let stack_bytes = self.source.bytes().len().saturating_mul(STACK_BYTES_PER_SOURCE_BYTE);
+        let built = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new()
+                .stack_size(stack_bytes.clamp(MIN_STACK_BYTES, MAX_STACK_BYTES))
+                .spawn_scoped(scope, build);
+            thread.map_or_else(|_| build(), |thread| thread.join().flatten())
+        });
+        built.unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
     }
 
     pub(super) fn build_with(&self, checks: Checks) -> Result<Shader> {
@@ -207,12 +230,7 @@ impl ShaderBuilder {
     }
 
     fn id(&self, entry: &str, constants: &PipelineConstants, checks: Checks) -> ShaderId {
-        let source: &[u8] = match &self.source {
-            Source::Wgsl(text) => text.as_bytes(),
-            #[cfg(feature = "spirv")]
-            Source::Spirv(binary) => binary,
-        };
         let constants: BTreeMap<_, _> = constants.iter().map(|(k, v)| (k, v.to_bits())).collect();
-        ShaderId::of(&(source, entry, constants, checks))
+        ShaderId::of(&(self.source.bytes(), entry, constants, checks))
     }
 }

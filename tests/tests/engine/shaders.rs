@@ -133,3 +133,17 @@ fn spirv_from_glsl_runs_with_names_push_constants_and_specialisation() {
         assert_eq!(run(&engine, rec, dst), [102, 104, 106]);
     }
 }
+
+#[test]
+fn a_sum_of_twenty_thousand_terms_does_not_overflow_the_stack() {
+    let source = format!(
+        "@group(0) @binding(0) var<storage, read_write> x: u32;
+         @compute @workgroup_size(1) fn main() {{ let a = x; x = a{}; }}",
+        "+a".repeat(19_999)
+    );
+    let mut rec = Recording::new();
+    let x = rec.upload(&[3u32]);
+    rec.dispatch(&shader("long", &source), Grid::groups(1), x);
+    let out = rec.download(x);
+    assert_eq!(TestEngine::start().run_recording(&rec).unwrap().read(out).unwrap(), [60_000]);
+}
