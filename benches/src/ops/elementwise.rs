@@ -1,6 +1,6 @@
 //! The operations that read each element once.
 
-use gpureel::{Binding, Engine, Inputs, Recording, Reduction};
+use gpureel::{Binding, Reduction};
 
 use super::rig::{Bench, Rig, is_close};
 use crate::Result;
@@ -72,23 +72,14 @@ pub fn fusion(rig: &Rig) -> Result {
     let exact: f64 = rig.floats.iter().map(exact).sum();
 
     let mut times = Vec::new();
-    for (name, optimize) in
-        [("ten maps and a sum, fused", true), ("ten maps and a sum, unfused", false)]
+    for (name, rig) in
+        [("ten maps and a sum, fused", rig), ("ten maps and a sum, unfused", &rig.as_written()?)]
     {
-        let engine = Engine::builder().optimize(optimize).build()?;
-        let (input, total) =
-            (engine.persistent::<f32>(rig.floats.len())?, engine.persistent::<f32>(1)?);
-        let mut fill = Recording::new();
-        let (from, to) = (fill.input::<f32>("from", input.len()), fill.external("to", input.len()));
-        fill.copy(from.buffer(), to.buffer());
-        engine
-            .run_recording_with(&fill, &Inputs::new().with(from, &rig.floats).with(to, &input))?
-            .wait()?;
-
+        let total = rig.engine.persistent::<f32>(1)?;
         let mut bench = Bench::default();
-        let (x, y) = (bench.flat(&input), bench.flat(&total));
-        let temporaries = [(); 2].map(|()| bench.rec.scratch::<f32>(input.len()));
-        let time = rig.time_on(&engine, bench, |rec| {
+        let (x, y) = (bench.flat(&rig.resident_floats), bench.flat(&total));
+        let temporaries = [(); 2].map(|()| bench.rec.scratch::<f32>(x.len()));
+        let time = rig.time(bench, |rec| {
             let last = (0..MAPS).fold(x, |from, index| {
                 let ((by, plus), to) = (step(index), temporaries[index % 2]);
                 rec.map(
@@ -100,13 +91,7 @@ pub fn fusion(rig: &Rig) -> Result {
             });
             rec.reduce(Reduction::Sum, last, y);
         })?;
-
-        let mut fetch = Recording::new();
-        let port = fetch.external::<f32>("total", 1);
-        let ticket = fetch.download(port.buffer());
-        let sum =
-            engine.run_recording_with(&fetch, &Inputs::new().with(port, &total))?.read(ticket)?;
-        check(name, is_close(sum[0], exact))?;
+        check(name, is_close(rig.read(&total)?[0], exact))?;
         rig.report_items(name, rig.floats.len(), time);
         times.push(time);
     }

@@ -61,6 +61,14 @@ impl Rig {
         Ok(rig)
     }
 
+    /// The same data on an engine with the optimiser off.
+    pub fn as_written(&self) -> Result<Self> {
+        let engine = Engine::builder().optimize(false).build()?;
+        let resident_floats = engine.persistent(self.floats.len())?;
+        let rig = Self { engine, resident_floats, floats: self.floats.clone(), ..*self };
+        rig.write(&rig.resident_floats, &rig.floats).map(|()| rig)
+    }
+
     fn time_copy(&self) -> Result<f64> {
         let copy = self.engine.add_shader("copy", include_str!("copy.wgsl"))?;
         let output = self.engine.persistent::<f32>(self.floats.len())?;
@@ -96,18 +104,9 @@ impl Rig {
     ///
     /// A run holds several calls, so that its fixed cost counts for little. They must write a
     /// resident buffer, which keeps them from being culled.
-    pub fn time(&self, bench: Bench<'_>, record: impl Fn(&mut Recording)) -> Result<f64> {
-        self.time_on(&self.engine, bench, record)
-    }
-
-    pub fn time_on(
-        &self,
-        engine: &Engine,
-        mut bench: Bench<'_>,
-        record: impl Fn(&mut Recording),
-    ) -> Result<f64> {
+    pub fn time(&self, mut bench: Bench<'_>, record: impl Fn(&mut Recording)) -> Result<f64> {
         (0..self.repeats()).for_each(|_| record(&mut bench.rec));
-        let program = engine.compile(&bench.rec)?;
+        let program = self.engine.compile(&bench.rec)?;
         self.per_repeat(|| Ok(seconds(|| Ok(program.run(&bench.inputs)?.wait()?))?.1))
     }
 
