@@ -22,6 +22,8 @@ const GOALS: &[&[&str]] = &[
     &["binding at an aligned offset", "overlapping reads"],
     &["one buffer read and written", "one buffer written twice"],
     &["empty grid", "indirect grid", "indirect grid past the limit", "counts bound for writing"],
+    &["map of bytes", "map in place", "map over part of an input", "broadcast", "sum", "scan"],
+    &["one fused map", "several fused maps"],
     &["joined recordings", "compiled and run again", "download before a change"],
     &["dead work", "wide wave", "memory reused", "several passes"],
     &["other buffer sizes", "other range sizes", "other offsets", "other grids"],
@@ -45,7 +47,10 @@ impl Coverage {
             plan(&recording, Settings { optimize, ..Settings::default() }).unwrap()
         });
         let summary = optimized.summary();
-        self.note("dead work", summary.dispatches < as_written.summary().dispatches);
+        let has_fewer_dispatches = summary.dispatches < as_written.summary().dispatches;
+        self.note("dead work", has_fewer_dispatches && summary.fused == 0);
+        self.note("one fused map", summary.fused == 1);
+        self.note("several fused maps", summary.fused > 1);
         self.note("memory reused", summary.peak_bytes < summary.unaliased_bytes);
         self.note("memory past the allowance", summary.unaliased_bytes > ALLOWANCE_BYTES as u64);
         self.note("several passes", summary.passes > 1);

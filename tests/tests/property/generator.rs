@@ -9,7 +9,7 @@ use fastrand::Rng;
 use gpureel::wgpu::Limits;
 
 use crate::case::{ALLOWANCE_BYTES, Buffer, Case, Data, Kind, Range, SMALL_BYTES};
-use crate::commands::{Command, Dispatch, Download, KINDS};
+use crate::commands::{Command, Dispatch, Download, KINDS, Map, OPERATIONS, Sum};
 use crate::facts::Facts;
 
 /// Ranges of a large buffer start and stop this near its ends, so that they meet.
@@ -26,6 +26,7 @@ pub struct Generator<'a> {
     pub rng: Rng,
     pub limits: &'a Limits,
     scale: Scale,
+    has_operations: bool,
     buffers: Vec<Buffer>,
     live: Vec<usize>,
     commands: Vec<Rc<dyn Command>>,
@@ -41,7 +42,9 @@ pub fn generate(seed: u64, limits: &Limits) -> Case {
         _ => Scale::Tiny,
     };
     let (buffers, live, commands) = Default::default();
-    let mut generator = Generator { rng: rng.fork(), limits, scale, buffers, live, commands };
+    let has_operations = seed % 4 == 2;
+    let mut generator =
+        Generator { rng: rng.fork(), limits, scale, has_operations, buffers, live, commands };
     if seed % 10 == 1 {
         generator.add_lanes();
     }
@@ -77,6 +80,14 @@ impl Generator<'_> {
             _ => (self.position(whole.size_bytes), self.position(whole.size_bytes)),
         };
         Range { buffer, offset_bytes: start.min(end), size_bytes: start.abs_diff(end) }
+    }
+
+    /// The whole elements of this size in a range of a live buffer.
+    pub fn elements(&mut self, element_bytes: usize) -> Range {
+        let range = self.range();
+        let end = range.bytes().end / element_bytes * element_bytes;
+        let offset_bytes = range.offset_bytes.next_multiple_of(element_bytes).min(end);
+        Range { offset_bytes, size_bytes: end - offset_bytes, ..range }
     }
 
     /// The first or the last `size_bytes` of `range`.
@@ -123,10 +134,50 @@ impl Generator<'_> {
                 let buffer = self.any_buffer();
                 self.add_buffer(buffer);
             }
-            let weighted =
-                KINDS.iter().flat_map(|&(weight, kind)| std::iter::repeat_n(kind, weight));
-            let propose = self.rng.choice(Vec::from_iter(weighted)).unwrap();
-            self.add_legal(propose);
+            if self.has_operations && self.one_in(5) {
+                self.add_chain_of_maps();
+            } else {
+                self.add_any_command();
+            }
+        }
+    }
+
+    fn add_any_command(&mut self) {
+        let kinds = if self.has_operations && self.one_in(4) { OPERATIONS } else { KINDS };
+        let weighted = kinds.iter().flat_map(|&(weight, kind)| std::iter::repeat_n(kind, weight));
+        let propose = self.rng.choice(Vec::from_iter(weighted)).unwrap();
+        self.add_legal(propose);
+    }
+
+    /// Maps that fuse, unless one of the commands among them gets in the way.
+    fn add_chain_of_maps(&mut self) {
+        let (outer_count, source) = (self.live.len(), self.elements(4));
+        let (mut links, mut last) = (vec![source], source);
+        for _ in 0..self.rng.usize(1..=3) {
+            let other = *self.rng.choice(&links).unwrap();
+            let to = if links.len() > 1 && self.one_in(4) {
+                links[self.rng.usize(1..links.len())]
+            } else {
+                let Buffer { kind, .. } = self.any_buffer();
+                self.add_buffer(Buffer { kind, size_bytes: source.size_bytes })
+            };
+            self.add_legal(|generator| Rc::new(Map::between(generator, [last, other], to)));
+            links.push(to);
+            last = to;
+            if self.one_in(2) {
+                self.add_any_command();
+            }
+        }
+        let inner = self.live.split_off(outer_count);
+        if self.rng.bool() {
+            self.add_legal(|generator| Rc::new(Sum::of(generator, last)));
+        } else {
+            self.add_legal(|generator| Rc::new(Map::between(generator, [last, source], source)));
+        }
+        for buffer in inner {
+            if self.one_in(8) {
+                self.commands.push(Rc::new(Download(self.whole(buffer))));
+            }
         }
     }
 

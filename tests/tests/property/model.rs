@@ -47,6 +47,25 @@ impl Memory {
         self.is_known[at..at + 4].copy_from_slice(&[word.is_some(); 4]);
     }
 
+    /// Its elements of this size, each if all its bytes are specified.
+    pub fn elements(&self, size_bytes: usize) -> Vec<Option<u32>> {
+        let element = |(bytes, is_known): (&[u8], &[bool])| {
+            let value = bytes.iter().rfold(0, |high, &byte| high << 8 | u32::from(byte));
+            (!is_known.contains(&false)).then_some(value)
+        };
+        self.bytes.chunks(size_bytes).zip(self.is_known.chunks(size_bytes)).map(element).collect()
+    }
+
+    /// Each element wraps to this size.
+    pub fn of_elements(elements: impl Iterator<Item = Option<u32>>, size_bytes: usize) -> Self {
+        let mut memory = Self::zeros(0);
+        for element in elements {
+            memory.bytes.extend_from_slice(&element.unwrap_or(0).to_le_bytes()[..size_bytes]);
+            memory.is_known.resize(memory.bytes.len(), element.is_some());
+        }
+        memory
+    }
+
     /// Whether its ends are specified, which is where commands work most.
     pub fn has_known_ends(&self) -> bool {
         self.is_known.first().is_some_and(|&first| first && self.is_known.last() == Some(&true))

@@ -2,12 +2,14 @@
 
 mod dispatch;
 mod grid;
+mod operations;
 mod transfers;
 
 use std::fmt::Debug;
 use std::rc::Rc;
 
 pub use dispatch::Dispatch;
+pub use operations::{Map, Sum};
 pub use transfers::Download;
 
 use crate::facts::Facts;
@@ -36,3 +38,7 @@ pub const KINDS: &[(usize, Propose)] = &[
     (4, transfers::Copy::propose),
     (2, transfers::Download::propose),
 ];
+
+/// The kinds that only some cases hold, because each new way of fusing them compiles a pipeline.
+pub const OPERATIONS: &[(usize, Propose)] =
+    &[(4, Map::propose), (1, Sum::propose), (1, operations::Scan::propose)];
