@@ -151,7 +151,13 @@ impl Generator<'_> {
 
     /// Maps that fuse, unless one of the commands among them gets in the way.
     fn add_chain_of_maps(&mut self) {
-        let (outer_count, source) = (self.live.len(), self.elements(4));
+        let (outer_count, target) = (self.live.len(), self.elements(4));
+        // The result of a chain over one element is broadcast.
+        let source = if self.one_in(5) {
+            Range { size_bytes: target.size_bytes.min(4), ..target }
+        } else {
+            target
+        };
         let (mut links, mut last) = (vec![source], source);
         for _ in 0..self.rng.usize(1..=3) {
             let other = *self.rng.choice(&links).unwrap();
@@ -172,11 +178,14 @@ impl Generator<'_> {
         if self.rng.bool() {
             self.add_legal(|generator| Rc::new(Sum::of(generator, last)));
         } else {
-            self.add_legal(|generator| Rc::new(Map::between(generator, [last, source], source)));
+            self.add_legal(|generator| Rc::new(Map::between(generator, [target, last], target)));
         }
         for buffer in inner {
-            if self.one_in(8) {
-                self.commands.push(Rc::new(Download(self.whole(buffer))));
+            let whole = self.whole(buffer);
+            match self.rng.u32(..10) {
+                0 => self.commands.push(Rc::new(Download(whole))),
+                1 => self.add_legal(|generator| Rc::new(Sum::of(generator, whole))),
+                _ => {}
             }
         }
     }

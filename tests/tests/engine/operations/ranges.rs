@@ -14,7 +14,7 @@ use super::reference::{lines, prefixes, total};
 use super::trial::Trial;
 use crate::support::host_buffer;
 
-/// The starts of an input and an output of `len`: apart, touching, overlapping each way, and equal.
+/// An input and an output of `len`: apart, touching, overlapping each way, and equal.
 fn placements(len: usize) -> [[Range<usize>; 2]; 7] {
     let starts = [[1, len + 6], [len + 3, 3], [0, len], [0, 1], [257, 256], [3, 3], [256, 256]];
     starts.map(|starts| starts.map(|start| start..start + len))
