@@ -89,6 +89,40 @@ fn the_smoothing_example_runs_on_any_length() {
 }
 
 #[test]
+fn the_percentiles_example_runs_on_any_length() {
+    let folder = Folder::with_job("");
+    folder.write("job.toml", fs::read(repository().join("examples/percentiles.toml")).unwrap());
+    for len in [1u32, 2, 100_003] {
+        // The numbers from 1000 up, shuffled, whose statistics have closed forms.
+        let values = Vec::from_iter((0..len).map(|i| 1000 + i * 7919 % len));
+        folder.write("in.npy", npy("<u4", &format!("({len},)"), &values));
+        let outcome = folder.gpureel("run job.toml --in x=in.npy --size bins=5 --json");
+
+        let (n, last) = (f64::from(len), f64::from(len - 1));
+        let at = |percent: &f64| 1000.0 + last * percent / 100.0;
+        let (low, width) = if len == 1 { (999.5, 1.0) } else { (1000.0, last) };
+        let counts = match len {
+            1 => [0.0, 0.0, 1.0, 0.0, 0.0],
+            2 => [1.0, 0.0, 0.0, 0.0, 1.0],
+            _ => [20_001.0, 20_000.0, 20_001.0, 20_000.0, 20_001.0],
+        };
+        for (name, expected) in [
+            ("mean", vec![at(&50.0)]),
+            ("deviation", vec![((n * n - 1.0) / 12.0).sqrt()]),
+            ("percentiles", [0.0, 5.0, 25.0, 50.0, 75.0, 95.0, 100.0].iter().map(at).collect()),
+            ("edges", (0..=5).map(|bin| low + width * f64::from(bin) / 5.0).collect()),
+            ("counts", counts.into()),
+        ] {
+            let actual: Vec<f64> = serde_json::from_value(outcome.download(name)).unwrap();
+            let is_close = |(a, e): (&f64, &f64)| (a - e).abs() <= 2e-6 * e;
+            let agrees =
+                actual.len() == expected.len() && actual.iter().zip(&expected).all(is_close);
+            assert!(agrees, "{name} of {len} is {actual:?}, not {expected:?}");
+        }
+    }
+}
+
+#[test]
 fn the_recordings_in_the_manual_pass() {
     let manual = fs::read_to_string(repository().join("docs/format.md")).unwrap();
     let texts = Vec::from_iter(manual.split("```").filter_map(|block| block.strip_prefix("toml")));
