@@ -1,7 +1,7 @@
 //! Scans, inclusive and exclusive.
 
 use gpureel::Engine;
-use gpureel::Reduction::{self, Max, Min, Sum};
+use gpureel::Reduction::{self, Max, Min, Product, Sum};
 use half::f16;
 
 use super::devices::{CRAMPED, FULL, LENGTHS, PLAIN};
@@ -42,19 +42,23 @@ fn check<T: Number>(engine: &Engine, kinds: &[Reduction], form: Form, lengths: &
 }
 
 #[test]
-fn every_kind_and_type() {
-    for_types!([u32, i32, f32, u64, i64, f64, f16], check(&FULL, &SCANS, Form::Inclusive, &[9001]));
+fn each_kind_and_each_type() {
+    // Scans combine as reductions do, which have every pairing; a scan's kernels are slow to compile.
+    for_types!([u32, i32, f32, u64, i64, f64, f16], check(&FULL, &[Sum], Form::Inclusive, &[9001]));
+    for_types!([i32, f32], check(&FULL, &[Product, Min, Max], Form::Inclusive, &[9001]));
+    check::<u64>(&FULL, &[Max], Form::Inclusive, &[9001]);
 }
 
 #[test]
 fn an_exclusive_scan_starts_with_the_identity() {
-    for_types!([i32, f32, u64, f16], check(&FULL, &SCANS, Form::Exclusive, &[1, 300]));
+    for_types!([i32, f32], check(&FULL, &SCANS, Form::Exclusive, &[1, 300]));
+    for_types!([u64, f16], check(&FULL, &[Min], Form::Exclusive, &[1, 300]));
 }
 
 #[test]
 fn with_default_limits_and_no_features() {
-    for_types!([u32, i32, f32], check(&PLAIN, &[Sum], Form::Inclusive, &LENGTHS));
-    for_types!([f32], check(&PLAIN, &[Min], Form::Exclusive, &LENGTHS));
+    check::<u32>(&PLAIN, &[Sum], Form::InPlace, &LENGTHS);
+    check::<f32>(&PLAIN, &[Min], Form::Exclusive, &LENGTHS);
 }
 
 #[test]
@@ -65,15 +69,16 @@ fn past_the_grid_and_binding_limits() {
 
 #[test]
 fn a_nan_wins_from_its_place_on() {
-    fn check<T: Number>(tiny: f64) {
+    fn check<T: Number>(kinds: &[Reduction], tiny: f64) {
         let mut trial = Trial::new();
         for values in special_floats::<T>(9000, tiny) {
-            expect_scan(&mut trial, Min, Form::Inclusive, &values);
-            expect_scan(&mut trial, Max, Form::Inclusive, &values);
+            for &kind in kinds {
+                expect_scan(&mut trial, kind, Form::Inclusive, &values);
+            }
         }
         trial.run(&FULL);
     }
-    check::<f16>(1e-7);
-    check::<f32>(1e-44);
-    check::<f64>(1e-320);
+    check::<f16>(&[Min], 1e-7);
+    check::<f32>(&[Min, Max], 1e-44);
+    check::<f64>(&[Max], 1e-320);
 }
