@@ -127,7 +127,7 @@ pub enum ErrorKind {
     // The device.
     #[error("{message}")]
     NoDevice { message: String },
-    #[error("shader `{shader}` needs the feature {feature}, which the device lacks")]
+    #[error("`{shader}` needs the feature {feature}, which the device lacks")]
     MissingFeature { shader: String, feature: &'static str },
     #[error(
         "{what} is over the device's limit `{limit}`: it needs {needed}, and the limit is {allowed}"

@@ -172,11 +172,11 @@ fn a_type_that_the_device_lacks() {
         |rec, b| rec.map("u32(k)", ("k", Binding::inline(1u64)), b.counts),
     ];
     assert_snapshot!(messages!(MissingFeature, plain(), commands), @"
-    shader `scan` needs the feature SHADER_F64, which the device lacks
-    shader `histogram` needs the feature SHADER_F16, which the device lacks
-    shader `sort` needs the feature SHADER_INT64, which the device lacks
-    shader `map` needs the feature SHADER_F64, which the device lacks
-    shader `map` needs the feature SHADER_INT64, which the device lacks
+    `scan` needs the feature SHADER_F64, which the device lacks
+    `histogram` needs the feature SHADER_F16, which the device lacks
+    `sort` needs the feature SHADER_INT64, which the device lacks
+    `map` needs the feature SHADER_F64, which the device lacks
+    `map` needs the feature SHADER_INT64, which the device lacks
     ");
 
     let device = open_device(Checks::Validated, |wanted| {
@@ -184,7 +184,7 @@ fn a_type_that_the_device_lacks() {
     });
     let commands: [Command; _] = [|rec, b| rec.scan(Max, b.floats.cast::<f64>(), b.floats.cast())];
     let engine = TestEngine::on(device, Engine::builder());
-    assert_snapshot!(messages!(MissingFeature, engine, commands), @"shader `scan` needs the feature SHADER_INT64, which the device lacks");
+    assert_snapshot!(messages!(MissingFeature, engine, commands), @"`scan` needs the feature SHADER_INT64, which the device lacks");
 }
 
 #[test]

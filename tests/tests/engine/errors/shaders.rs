@@ -115,7 +115,7 @@ const F64: &str = "enable wgpu_f64;
 fn f64_on_a_device_without_it() {
     let engine = plain();
     let registered = message!(MissingFeature, failure(&engine, engine.add_shader("exact", F64)));
-    assert_snapshot!(registered, @"shader `exact` needs the feature SHADER_F64, which the device lacks");
+    assert_snapshot!(registered, @"`exact` needs the feature SHADER_F64, which the device lacks");
 
     let mut rec = Recording::new();
     let x = rec.upload(&[1.0f64]);
