@@ -11,6 +11,8 @@ pub struct Target {
     pub features: Features,
     /// The sizes that a subgroup may have, if it has the feature.
     pub subgroup_sizes: RangeInclusive<u32>,
+    /// Whether a subgroup can multiply cooperative matrices of 16 by 16 `f16` into one of `f32`.
+    pub multiplies_f16_blocks: bool,
     /// The most workgroup memory that a kernel may use.
     pub workgroup_memory_bytes: u32,
     /// The most workgroups in one dimension of a dispatch. More still run, as several dispatches.

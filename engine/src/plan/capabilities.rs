@@ -11,6 +11,7 @@ use gpureel_shaders::bytes::BYTES_PER_GROUP;
 pub(crate) struct Capabilities {
     pub(crate) features: Features,
     pub(crate) subgroup_sizes: RangeInclusive<u32>,
+    pub(crate) multiplies_f16_blocks: bool,
     pub(crate) max_buffer_size: u64,
     pub(crate) max_storage_buffer_binding_size: u64,
     pub(crate) max_uniform_buffer_binding_size: u64,
@@ -34,6 +35,7 @@ impl Capabilities {
         Self {
             features: Feature::ALL.into_iter().collect(),
             subgroup_sizes: 4..=128,
+            multiplies_f16_blocks: false,
             max_buffer_size: u64::MAX,
             max_storage_buffer_binding_size: u64::MAX,
             max_uniform_buffer_binding_size: u64::MAX,
@@ -56,6 +58,7 @@ impl Capabilities {
         Target {
             features: self.features,
             subgroup_sizes: self.subgroup_sizes.clone(),
+            multiplies_f16_blocks: self.multiplies_f16_blocks,
             workgroup_memory_bytes: self.max_compute_workgroup_storage_size,
             max_workgroups: self.max_compute_workgroups_per_dimension,
             max_binding_bytes: self.max_storage_buffer_binding_size,

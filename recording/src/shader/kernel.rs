@@ -58,9 +58,11 @@ struct Reflected {
 }
 
 impl Kernel {
-    /// One of gpureel's own kernels, which alone may go without checks. It can use `f16` and `f64`.
+    /// One of gpureel's own kernels, which alone may go without checks. It can use `f16`, `f64` and
+    /// cooperative matrices.
     pub fn builtin(name: &str, wgsl: &str, checks: Checks) -> Result<Self> {
-        let shader = Shader::wgsl(name, &format!("{ENABLES}{wgsl}")).build_with(checks)?;
+        let source = format!("{ENABLES}enable wgpu_cooperative_matrix;\n{wgsl}");
+        let shader = Shader::wgsl(name, &source).build_with(checks)?;
         Ok(shader.kernel().clone())
     }
 

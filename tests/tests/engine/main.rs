@@ -19,6 +19,7 @@ mod host;
 mod imports;
 mod lengths;
 mod long_runs;
+mod matmul;
 mod memory;
 mod operations;
 mod persistent;

@@ -67,8 +67,9 @@ pub(crate) async fn open(selector: Option<&str>) -> Result<(wgpu::Device, wgpu::
         Feature::ALL.into_iter().map(wgpu_feature).fold(Features::IMMEDIATES, Features::union);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gpureel"),
-        required_features: adapter.features() & (useful - Features::all_experimental_mask()),
+        required_features: adapter.features() & useful,
         required_limits: adapter.limits(),
+        experimental_features: allow_experimental(),
         ..Default::default()
     };
     let opened = adapter.request_device(&descriptor).await.map_err(|error| {
@@ -76,6 +77,14 @@ pub(crate) async fn open(selector: Option<&str>) -> Result<(wgpu::Device, wgpu::
     })?;
     tracing::info!(device = names[index], "opened a device");
     Ok(opened)
+}
+
+#[allow(unsafe_code, reason = "wgpu has cooperative matrices only as an experimental feature")]
+fn allow_experimental() -> wgpu::ExperimentalFeatures {
+    // SAFETY: the token accepts that an experimental feature may have bugs. Cooperative matrices are
+    // the only one asked for, and change no shader that does not enable them by name. gpureel's own
+    // kernel uses a shape that the adapter lists, and only within its workgroup memory.
+    unsafe { wgpu::ExperimentalFeatures::enabled() }
 }
 
 fn select(names: &[String], selector: Option<&str>) -> Result<usize, String> {
@@ -101,6 +110,18 @@ fn wgpu_feature(feature: Feature) -> Features {
     Features::from_name(feature.name()).unwrap_or_default()
 }
 
+/// Only the adapter knows its shapes, and a device leads back to it only through wgpu-core.
+fn multiplies_f16_blocks(device: &wgpu::Device) -> bool {
+    use wgpu::CooperativeScalarType::{F16, F32};
+    let shapes = device.as_core().map(|core| core.adapter().cooperative_matrix_properties());
+    device.features().contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
+        && shapes.into_iter().flatten().any(|shape| {
+            [shape.m_size, shape.n_size, shape.k_size] == [16; 3]
+                && (shape.ab_type, shape.cr_type) == (F16, F32)
+                && !shape.saturating_accumulation
+        })
+}
+
 pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
     let (features, limits, info) = (device.features(), device.limits(), device.adapter_info());
     let implied = |feature| {
@@ -113,6 +134,7 @@ pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
             .filter(|&f| features.intersects(wgpu_feature(f)) || implied(f))
             .collect(),
         subgroup_sizes: info.subgroup_min_size..=info.subgroup_max_size,
+        multiplies_f16_blocks: multiplies_f16_blocks(device),
         max_buffer_size: limits.max_buffer_size,
         max_storage_buffer_binding_size: limits.max_storage_buffer_binding_size,
         max_uniform_buffer_binding_size: limits.max_uniform_buffer_binding_size,
