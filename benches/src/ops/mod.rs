@@ -1,6 +1,7 @@
 //! The standard operations on resident random data, beside a copy in a shader.
 
 mod elementwise;
+mod matmul;
 #[cfg(feature = "peers")]
 mod peers;
 mod prefix;
@@ -21,6 +22,7 @@ pub enum Operation {
     Scan,
     Compact,
     Histogram,
+    Matmul,
     Sort,
     /// Each operation that the lampshade crate has, beside ours.
     #[cfg(feature = "peers")]
@@ -39,6 +41,7 @@ pub fn run(chosen: &[Operation]) -> Result {
             Operation::Scan => prefix::scan(&rig)?,
             Operation::Compact => prefix::compact(&rig)?,
             Operation::Histogram => prefix::histogram(&rig)?,
+            Operation::Matmul => matmul::matmul(&rig)?,
             Operation::Sort => sort::sort(&rig)?,
             #[cfg(feature = "peers")]
             Operation::Peers => peers::compare(&rig)?,
