@@ -17,8 +17,3 @@ fn combine(a: Partial, b: Partial) -> Partial {
 fn finish(partial: Partial) -> Final {
     return partial.position;
 }
-
-// With `b` known to come later, a tie needs no look at the positions.
-fn combine_in_order(a: Partial, b: Partial) -> Partial {
-    return Partial(max(a.rank, b.rank), select(a.position, b.position, b.rank > a.rank));
-}

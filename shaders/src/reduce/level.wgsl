@@ -1,8 +1,7 @@
 // One level of a reduction: items of shape [outer, len, inner] become [outer, parts, inner].
 //
 // A team of threads makes each result. A thread takes up to `per_thread` items, `item_stride`
-// positions apart, and then the team combines in a tree. `append` is defined before this: it is
-// `combine`, for two items that one thread took in that order.
+// positions apart, and then the team combines in a tree.
 
 struct Level {
     len: u32,
@@ -32,15 +31,15 @@ fn take_one() -> Partial {
 }
 
 fn take_two() -> Partial {
-    return append(take_one(), take_one());
+    return combine(take_one(), take_one());
 }
 
 fn take_four() -> Partial {
-    return append(take_two(), take_two());
+    return combine(take_two(), take_two());
 }
 
 fn take_eight() -> Partial {
-    return append(take_four(), take_four());
+    return combine(take_four(), take_four());
 }
 
 fn thread_total(result: u32, member: u32) -> Partial {

@@ -66,7 +66,7 @@ pub(crate) struct Split {
 impl Split {
     fn of(axis: Axis) -> Self {
         // A small input needs many threads to fill a device; a large one, few partial results.
-        let per_thread = if axis.items() >> 23 == 0 { 16 } else { 64 };
+        let per_thread = if axis.items() >> 23 == 0 { 16 } else { 128 };
         // Neighbouring threads read neighbouring items: along the axis if it is the last, else across it.
         let team_size = match axis.inner {
             1 => {
@@ -164,7 +164,6 @@ impl Reducer<'_> {
         let pieces = [
             &self.monoid.wgsl,
             &items.wgsl(self.monoid, 2, None),
-            &items.append_wgsl(self.monoid),
             &sink.wgsl(),
             include_str!("level.wgsl"),
         ];

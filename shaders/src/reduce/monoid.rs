@@ -12,8 +12,6 @@ pub(crate) struct Monoid {
     /// The type of the elements, as a kernel sees them.
     value: Scalar,
     pub(crate) partial_bytes: u64,
-    /// Whether it also defines `combine_in_order`, which is cheaper.
-    profits_from_order: bool,
 }
 
 impl Monoid {
@@ -38,17 +36,12 @@ impl Monoid {
                 (constants + include_str!("arithmetic.wgsl"), partial.size_bytes().into())
             }
         };
-        Self { wgsl, value, partial_bytes, profits_from_order: kind.gives_index() }
+        Self { wgsl, value, partial_bytes }
     }
 
     /// Counts the `u32`s that are not zero.
     pub(crate) fn count() -> Self {
-        Self {
-            wgsl: include_str!("count.wgsl").to_owned(),
-            value: Scalar::U32,
-            partial_bytes: 4,
-            profits_from_order: false,
-        }
+        Self { wgsl: include_str!("count.wgsl").to_owned(), value: Scalar::U32, partial_bytes: 4 }
     }
 }
 
@@ -79,13 +72,6 @@ impl Items<'_> {
             }
         };
         format!("{declarations}fn item(i: u32, position: u32) -> Partial {{ return {item}; }}")
-    }
-
-    /// Defines `append`. Partial results may come from interleaved parts, and so be in no order.
-    pub(crate) fn append_wgsl(self, monoid: &Monoid) -> String {
-        let is_in_order = monoid.profits_from_order && matches!(self, Self::Elements(_));
-        let combine = if is_in_order { "combine_in_order" } else { "combine" };
-        format!("fn append(a: Partial, b: Partial) -> Partial {{ return {combine}(a, b); }}")
     }
 
     pub(crate) fn add_bindings<'b>(
