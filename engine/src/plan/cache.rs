@@ -19,7 +19,7 @@ const MAX_ENTRIES: usize = 256;
 const MAX_NODES: usize = 1 << 20;
 
 struct Entry {
-    graph: Graph,
+    graph: Arc<Graph>,
     planned_sizes: Vec<u64>,
     schedule: Arc<Schedule>,
 }

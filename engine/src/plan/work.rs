@@ -1,6 +1,7 @@
 //! A lowered recording: its graph, and the numbers and data that the graph leaves out.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use gpureel_recording::{Bytes, Element, Id, Kernel};
@@ -12,7 +13,8 @@ use super::graph::{Graph, Usage};
 
 #[derive(Debug, Default)]
 pub(crate) struct Work {
-    pub(crate) graph: Graph,
+    /// Shared with the cache of schedules.
+    pub(crate) graph: Arc<Graph>,
     /// For each buffer, in whole words.
     pub(crate) buffer_sizes: Vec<u64>,
     /// For each access, in whole words.

@@ -19,7 +19,7 @@ use gpureel_shaders::{Place, Target};
 use super::check::Checked;
 use super::cull::Fate;
 use super::fuse::Producers;
-use super::graph::{Access, Action, Buffer, Node, Usage};
+use super::graph::{Access, Action, Buffer, Graph, Node, Usage};
 use super::work::{Detail, Port, Span, Upload, Work};
 use super::{Capabilities, WORD_BYTES};
 
@@ -61,6 +61,8 @@ struct Lowering<'a> {
     target: Target,
     producers: Producers,
     optimize: bool,
+    graph: Graph,
+    /// All but its graph.
     work: Work,
     command: u32,
     renamed_clears: u32,
@@ -85,11 +87,16 @@ pub(super) fn lower(
         target: capabilities.target(),
         producers,
         optimize,
+        graph: Graph {
+            buffers: Vec::with_capacity(with_spare(buffer_count)),
+            nodes: Vec::with_capacity(with_spare(contents.commands.len())),
+            accesses: Vec::with_capacity(with_spare(contents.arguments.len())),
+        },
         work: empty_work(checked),
         command: 0,
         renamed_clears: 0,
         current: vec![Current::Unused; buffer_count],
-        states: Vec::with_capacity(buffer_count + SPARE),
+        states: Vec::with_capacity(with_spare(buffer_count)),
         kernel_indices: HashMap::default(),
         uniform_block: None,
     };
@@ -106,22 +113,21 @@ pub(super) fn lower(
         let lowered = lowering.command(&command.op, fate);
         lowered.map_err(|error| contents.error_at(index, error.kind().clone()))?;
     }
-    Ok(lowering.work)
+    Ok(Work { graph: lowering.graph.into(), ..lowering.work })
 }
 
-/// Room for the few buffers and nodes that lowering usually adds, so that no table has to grow.
-const SPARE: usize = 16;
+/// `count`, and room for what lowering usually adds. A table that has to grow doubles.
+fn with_spare(count: usize) -> usize {
+    count + count / 64 + 64
+}
 
 fn empty_work(checked: &Checked<'_>) -> Work {
     let contents = checked.contents;
     let declarations = contents.declarations.as_slice();
     let mut work = Work::default();
-    work.graph.buffers.reserve(declarations.len() + SPARE);
-    work.buffer_sizes.reserve(declarations.len() + SPARE);
-    work.graph.nodes.reserve(contents.commands.len() + SPARE);
-    work.details.reserve(contents.commands.len() + SPARE);
-    work.graph.accesses.reserve(contents.arguments.len() + 4 * SPARE);
-    work.spans.reserve(contents.arguments.len() + 4 * SPARE);
+    work.buffer_sizes.reserve(with_spare(declarations.len()));
+    work.details.reserve(with_spare(contents.commands.len()));
+    work.spans.reserve(with_spare(contents.arguments.len()));
     for port in declarations.iter().filter(|declaration| declaration.kind.is_port()) {
         work.port_indices.insert(port.id, work.ports.len() as u32);
         work.ports.push(Port {
@@ -202,7 +208,7 @@ impl<'a> Lowering<'a> {
         let (position, declaration) = self.checked.declaration(range.id);
         let buffer = self.temporary(declaration.size_bytes, is_zeroed).buffer;
         if declaration.kind == Kind::External {
-            self.work.graph.buffers[buffer as usize] =
+            self.graph.buffers[buffer as usize] =
                 Buffer::External(self.work.port_indices[&range.id]);
             let state = &mut self.states[buffer as usize];
             state.transient_bytes = None;
@@ -221,7 +227,7 @@ impl<'a> Lowering<'a> {
         let padded_bytes = size_bytes.next_multiple_of(WORD_BYTES);
         let bindable = padded_bytes <= self.capabilities.max_zeroing_bytes();
         let buffer = self.states.len() as u32;
-        self.work.graph.buffers.push(if is_zeroed {
+        self.graph.buffers.push(if is_zeroed {
             Buffer::Zeroed { bindable }
         } else {
             Buffer::Scratch
@@ -263,17 +269,17 @@ impl<'a> Lowering<'a> {
             || places.iter().any(|(place, _)| self.states[place.buffer as usize].follows_dispatch);
         let first = work.spans.len() as u32;
         for &(Place { buffer, offset_bytes, size_bytes }, usage) in places {
-            work.graph.accesses.push(Access { buffer, usage });
+            self.graph.accesses.push(Access { buffer, usage });
             work.spans.push(Span { offset_bytes, size_bytes });
             self.states[buffer as usize].follows_dispatch = follows_dispatch;
-            if let Buffer::External(port) = work.graph.buffers[buffer as usize] {
+            if let Buffer::External(port) = self.graph.buffers[buffer as usize] {
                 let usages = &mut work.ports[port as usize].usages;
                 if !usages.contains(&usage) {
                     usages.push(usage);
                 }
             }
         }
-        work.graph.nodes.push(Node { action, accesses: first..work.spans.len() as u32 });
+        self.graph.nodes.push(Node { action, accesses: first..work.spans.len() as u32 });
         work.details.push(Detail { command: self.command, ..detail });
     }
 }

@@ -9,7 +9,7 @@
 //! either, so its life is then counted from the start of its segment, which the allowance pays for.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 
 use super::waves::Timeline;
 use crate::plan::SMALL_BYTES;
@@ -79,12 +79,12 @@ struct Life {
     buffer: u32,
 }
 
-/// The waves from `start` up to `end`, in which a slot is free.
+/// The waves from `start` up to `end`, in which a slot is free. Gaps order by their end.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Gap {
-    start: u32,
     end: u32,
     slot: u32,
+    start: u32,
 }
 
 pub(super) fn assign(graph: &Graph, sizes: &[u64], timeline: &Timeline) -> Assignment {
@@ -160,36 +160,59 @@ struct Packer {
 impl Packer {
     /// Places lives, sorted by start, each in the gap around it that ends soonest.
     fn place(&mut self, lives: &[Life]) {
-        let from_key = |(end, slot, start)| Gap { start, end, slot };
-        let mut coming: BinaryHeap<Reverse<Gap>> = self.gaps.drain(..).map(Reverse).collect();
-        // Gaps that have begun. Most never end, and any of those will do as well as another.
-        let mut open = BTreeSet::new();
-        let mut endless = Vec::new();
+        let mut earlier_gaps = std::mem::take(&mut self.gaps);
+        earlier_gaps.sort_by_key(|gap| gap.start);
+        let mut earlier_gaps = earlier_gaps.into_iter().peekable();
+        let mut by_end: Vec<u32> = (0..lives.len() as u32).collect();
+        by_end.sort_by_key(|&index| lives[index as usize].end);
+        let mut by_end = by_end.into_iter().map(|index| index as usize).peekable();
+        // For each life placed, what it leaves of its gap after it.
+        let mut rests: Vec<Gap> = Vec::with_capacity(lives.len());
+        let mut open = OpenGaps::default();
         for life in lives {
-            while let Some(&Reverse(gap)) = coming.peek().filter(|gap| gap.0.start <= life.start) {
-                coming.pop();
-                if gap.end == NEVER {
-                    endless.push(gap);
-                } else {
-                    open.insert((gap.end, gap.slot, gap.start));
-                }
+            while let Some(gap) = earlier_gaps.next_if(|gap| gap.start <= life.start) {
+                open.insert(gap);
             }
-            let around = open.range((life.end, 0, 0)..).next().copied();
-            let around = around.and_then(|key| open.take(&key)).map(from_key);
-            let Gap { start, end, slot } = around.or_else(|| endless.pop()).unwrap_or_else(|| {
+            while let Some(index) = by_end.next_if(|&index| lives[index].end <= life.start) {
+                open.insert(rests[index]);
+            }
+            let gap = open.take_lasting_until(life.end).unwrap_or_else(|| {
                 self.first_uses.push(life.start);
                 Gap { start: 0, end: NEVER, slot: self.first_uses.len() as u32 - 1 }
             });
-            self.of_buffer[life.buffer as usize] = slot;
-            self.first_uses[slot as usize] = life.start.min(self.first_uses[slot as usize]);
-            if start < life.start {
-                self.gaps.push(Gap { start, end: life.start, slot });
+            self.of_buffer[life.buffer as usize] = gap.slot;
+            let first_use = &mut self.first_uses[gap.slot as usize];
+            *first_use = life.start.min(*first_use);
+            if gap.start < life.start {
+                self.gaps.push(Gap { end: life.start, ..gap });
             }
-            if life.end < end {
-                coming.push(Reverse(Gap { start: life.end, end, slot }));
-            }
+            rests.push(Gap { start: life.end, ..gap });
         }
-        self.gaps.extend(coming.into_iter().map(|gap| gap.0));
-        self.gaps.extend(open.into_iter().map(from_key).chain(endless));
+        let unopened = earlier_gaps.chain(by_end.map(|index| rests[index]));
+        self.gaps.extend(
+            unopened.filter(|gap| gap.start < gap.end).chain(open.ending).chain(open.endless),
+        );
+    }
+}
+
+/// Gaps that have begun. Most never end, and any of those will do as well as another.
+#[derive(Default)]
+struct OpenGaps {
+    ending: BTreeSet<Gap>,
+    endless: Vec<Gap>,
+}
+
+impl OpenGaps {
+    fn insert(&mut self, gap: Gap) {
+        if gap.end == NEVER {
+            self.endless.push(gap);
+        } else if gap.start < gap.end {
+            self.ending.insert(gap);
+        }
+    }
+
+    fn take_lasting_until(&mut self, end: u32) -> Option<Gap> {
+        let soonest = self.ending.range(Gap { end, slot: 0, start: 0 }..).next().copied();
+        soonest.and_then(|gap| self.ending.take(&gap)).or_else(|| self.endless.pop())
     }
 }
