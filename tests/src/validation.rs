@@ -20,15 +20,19 @@ impl Log for Collector {
         let message = record.args().to_string();
         // The loader's own complaints about other drivers are GENERAL, not VALIDATION.
         let is_finding = record.level() <= Level::Warn && message.starts_with("VALIDATION");
-        // A layer older than the driver objects to being asked about what it has not heard of.
-        let is_about_its_age =
-            message.contains("vkGetPhysicalDevice") && message.contains("unknown VkStructureType");
-        if (is_finding && !is_about_its_age) || message.contains("unable to find layer") {
+        if (is_finding && !is_about_set_up(&message)) || message.contains("unable to find layer") {
             REPORTS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
         }
     }
 
     fn flush(&self) {}
+}
+
+/// Some layers object to how wgpu opens a device, before any work of ours: an old one to being asked
+/// for properties that it has not heard of, and a new one to which functions are looked up.
+fn is_about_set_up(message: &str) -> bool {
+    (message.contains("vkGetPhysicalDevice") && message.contains("unknown VkStructureType"))
+        || message.contains("WARNING-vkGetDeviceProcAddr-device")
 }
 
 pub(crate) fn collect() {
@@ -42,5 +46,5 @@ pub(crate) fn collect() {
 /// Fails if the validation layer is missing or has reported anything in this process.
 pub fn assert_no_validation_errors() {
     let reports = REPORTS.lock().unwrap_or_else(PoisonError::into_inner).clone();
-    assert!(reports.is_empty(), "{} validation reports; the first:\n{}", reports.len(), reports[0]);
+    assert!(reports.is_empty(), "the validation layer reports:\n{}", reports.join("\n"));
 }
