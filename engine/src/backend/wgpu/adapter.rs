@@ -1,5 +1,7 @@
 //! Finding an adapter, opening a device, and describing both.
 
+use std::sync::LazyLock;
+
 use gpureel_recording::Feature;
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType, Features};
 
@@ -9,15 +11,20 @@ use crate::{DeviceInfo, ErrorKind, Result};
 const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or DirectX 12 driver. \
     On Debian or Ubuntu, `sudo apt-get install mesa-vulkan-drivers` also works with no GPU";
 
-/// Every adapter, best first.
-pub(crate) async fn ranked() -> Vec<Adapter> {
+/// One for the process, and never dropped: NVIDIA's driver can deadlock when instances come and go
+/// while another thread destroys a device.
+static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     // Validation layers are the user's to ask for, even in a debug build. Without the check of
     // indirect counts, one past the limit would be undefined behaviour.
     descriptor.flags =
         wgpu::InstanceFlags::empty().with_env() | wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
-    let backends = descriptor.backends;
-    let mut adapters = wgpu::Instance::new(descriptor).enumerate_adapters(backends).await;
+    wgpu::Instance::new(descriptor)
+});
+
+/// Every adapter, best first.
+pub(crate) async fn ranked() -> Vec<Adapter> {
+    let mut adapters = INSTANCE.enumerate_adapters(wgpu::Backends::all()).await;
     adapters.retain(|adapter| {
         adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
     });
