@@ -22,11 +22,15 @@ pub(crate) fn for_each<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
     let next = || queue.lock().next();
     let drain = || std::iter::from_fn(next).for_each(&work);
     thread::scope(|scope| {
-        for _ in 1..threads {
-            // If no thread can be had, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, drain);
-        }
+        // If no thread can be had, the others do its share.
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, drain).ok();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         drain();
+        // A scope does not wait for its threads to exit, and NVIDIA's driver can deadlock if one that
+        // has used it exits while a device is being destroyed.
+        for helper in helpers {
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
     });
 }
 

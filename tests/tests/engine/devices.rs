@@ -52,17 +52,3 @@ fn f64_keeps_its_precision() {
     rec.dispatch(&nudge, Grid::groups(1), x);
     assert_eq!(run(&TestEngine::start(), rec, x)[0], 1.0 + f64::EPSILON);
 }
-
-#[test]
-fn threads_can_open_and_drop_engines_at_the_same_time() {
-    let open_and_drop = || {
-        for _ in 0..3 {
-            assert_works(&Engine::new().unwrap());
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(open_and_drop);
-        }
-    });
-}

@@ -11,8 +11,7 @@ use crate::{DeviceInfo, ErrorKind, Result};
 const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or DirectX 12 driver. \
     On Debian or Ubuntu, `sudo apt-get install mesa-vulkan-drivers` also works with no GPU";
 
-/// One for the process, and never dropped: NVIDIA's driver can deadlock when instances come and go
-/// while another thread destroys a device.
+/// One for the process, since making one loads every driver and dropping it unloads them.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     // Validation layers are the user's to ask for, even in a debug build. Without the check of
