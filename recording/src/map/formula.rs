@@ -234,3 +234,18 @@ fn float_bytes(value: f64, float: Scalar) -> SmallVec<[u8; 8]> {
         _ => SmallVec::from_slice(&value.to_le_bytes()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn uses_of_a_number_past_the_argument_limit_stay_in_the_code() {
+        let expression = format!("array({})[a]", ["k + a"; 300].join(", "));
+        let (names, numbers) = ([("a", Scalar::I32)], [("k", Untyped::Integer(77))]);
+        let parsed = parse(&expression, &names, &numbers, Scalar::I32).unwrap();
+        // With `index` and `a`, these make 255.
+        assert_eq!(parsed.values.len(), 253);
+        assert_eq!(parsed.formula.0.wgsl.matches("77i").count(), 300 - 253);
+    }
+}

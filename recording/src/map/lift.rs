@@ -10,7 +10,7 @@ use std::ops::Range;
 use naga::{Expression, FunctionArgument, Handle, Literal, Module, Span, Type, TypeInner};
 use smallvec::SmallVec;
 
-use super::ValueType;
+use super::{MAX_ARGUMENTS, ValueType};
 use crate::Scalar;
 
 pub(super) type Lifted = (ValueType, SmallVec<[u8; 8]>);
@@ -24,6 +24,9 @@ pub(super) fn literals(
     let function = module.functions.get_mut(function);
     let mut values = Vec::new();
     for (_, expression, span) in function.expressions.iter_mut_span() {
+        if function.arguments.len() == MAX_ARGUMENTS {
+            break;
+        }
         let Expression::Literal(literal) = *expression else { continue };
         let span = span.to_range().unwrap_or_default();
         let came_from_number =

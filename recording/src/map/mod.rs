@@ -12,6 +12,9 @@ pub use formula::{Formula, ValueType};
 use crate::binding::Bound;
 use crate::{Binding, BufRange, Element, ErrorKind, Id, Op, Operation, Recording, Scalar};
 
+/// The most that a function may have, in WGSL and in SPIR-V. A formula's first is `index`.
+const MAX_ARGUMENTS: usize = 255;
+
 /// The command that [`Recording::map`] records.
 #[derive(Debug)]
 pub struct Map {
@@ -109,6 +112,13 @@ fn build(
             }
             Bound::Param(_, id) => MapArgument::Param(scalar, *id),
         });
+    }
+    let count = names.len() + numbers.len();
+    if count >= MAX_ARGUMENTS {
+        return Err(invalid(format!(
+            "it has {count} names, and the most is {}",
+            MAX_ARGUMENTS - 1
+        )));
     }
     text::check_names(names.iter().map(|name| name.0).chain(numbers.iter().map(|name| name.0)))
         .map_err(invalid)?;

@@ -1,7 +1,7 @@
 //! What a map's expression may be, and what is said about one that is wrong.
 
 use gpureel::internals::plan;
-use gpureel::{ErrorKind, Recording};
+use gpureel::{Binding, ErrorKind, Recording};
 
 use super::devices::FULL;
 use super::trial::Trial;
@@ -154,4 +154,25 @@ fn an_expression_of_any_size_runs_or_is_refused_on_an_ordinary_stack() {
     };
     let thread = std::thread::Builder::new().stack_size(2 << 20);
     thread.spawn(move || GROWTHS.map(check)).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_map_takes_as_many_names_as_a_function_has_arguments() {
+    let names: Vec<String> = (0..255).map(|index| format!("v{index}")).collect();
+    let record = |rec: &mut Recording, count: usize| {
+        let values = (0i32..).zip(&names[..count]);
+        let arguments = values.map(|(value, name)| (name.as_str(), Binding::inline(value)));
+        let x = rec.buffer::<i32>(1);
+        rec.map("v1 + v253", Vec::from_iter(arguments), x);
+        x
+    };
+    let mut rec = Recording::new();
+    record(&mut rec, 255);
+    let error = plan(&rec, Default::default()).unwrap_err().to_string();
+    assert!(error.ends_with("it has 255 names, and the most is 254"), "{error}");
+
+    let mut trial = Trial::new();
+    let x = record(&mut trial.rec, 254);
+    trial.expect("254 names", x, &[254]);
+    trial.run(&FULL);
 }
