@@ -147,6 +147,14 @@ pub enum ErrorKind {
     DeviceLost,
     #[error("the run did not finish within {timeout:?}")]
     Timeout { timeout: Duration },
+
+    // The host.
+    #[error("the run's command buffer has not been submitted, so a wait for it might never end")]
+    NotSubmitted,
+    #[error("the run's command buffer was dropped without being submitted")]
+    Discarded,
+    #[error("this call would block, which a browser cannot do; await {instead}")]
+    WouldBlock { instead: &'static str },
 }
 
 fn held_by_persistent(size_bytes: u64) -> String {
