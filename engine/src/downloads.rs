@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytemuck::Pod;
 use foldhash::HashMap;
@@ -13,7 +13,7 @@ use gpureel_recording::Id;
 use crate::backend::{Mapped, Run};
 use crate::{Download, ErrorKind, Result, parallel};
 
-/// One submitted run and its downloads.
+/// One run and its downloads.
 ///
 /// A download can be read twice, late or never, and nobody has to poll the device for it. If the run
 /// fails, every download gives that error. Dropping this frees the downloads and cancels nothing.
@@ -28,17 +28,19 @@ impl Downloads {
     }
 
     /// Waits for the run to finish.
+    ///
+    /// If the run came from [`encode`](crate::Engine::encode) and is not yet submitted, this and every
+    /// other wait without a deadline give [`ErrorKind::NotSubmitted`] at once. In a browser, every
+    /// call that would block gives [`ErrorKind::WouldBlock`]. Neither error harms the run.
     pub fn wait(&self) -> Result<()> {
-        self.run.wait(None);
+        self.run.wait(None)?;
         self.run.outcome()
     }
 
     /// [`wait`](Self::wait), or [`ErrorKind::Timeout`] after `timeout`. The run then goes on, and can
     /// be waited for again.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
-        if !self.run.wait(Instant::now().checked_add(timeout)) {
-            return Err(ErrorKind::Timeout { timeout }.into());
-        }
+        self.run.wait(Some(timeout))?;
         self.run.outcome()
     }
 
@@ -50,7 +52,7 @@ impl Downloads {
 
     /// Whether the run has finished or failed, so that no call here would block.
     pub fn is_ready(&self) -> bool {
-        self.run.wait(Some(Instant::now()))
+        self.run.has_ended()
     }
 
     /// Waits for the run, and copies a download out.

@@ -9,11 +9,12 @@ use bytemuck::Pod;
 
 use crate::backend::Backend;
 use crate::backend::wgpu::WgpuBackend;
+use crate::blocking;
 use crate::inputs::Supplied;
 use crate::plan::{self, Budget, Plan, ScheduleCache, Settings};
 use crate::{
-    DeviceInfo, Downloads, EngineBuilder, Inputs, Persistent, Program, Recording, Result, Shader,
-    Statistics,
+    DeviceInfo, Downloads, EngineBuilder, ErrorKind, Inputs, Persistent, Program, Recording,
+    Result, Shader, Statistics,
 };
 
 /// Plans and runs [`Recording`]s on one device.
@@ -119,6 +120,34 @@ impl Engine {
         self.run_async(&self.plan(recording)?, inputs).await
     }
 
+    /// Plans `recording` and encodes it, for the caller to submit to [`queue`](Self::queue) among its
+    /// own command buffers. It never waits for other runs.
+    ///
+    /// The command buffer holds the whole run, uploads included, and takes effect at its place in the
+    /// queue. Several may be submitted in any order. Nothing need be called after the submit. Dropping
+    /// the command buffer cancels the run, whose downloads then give [`ErrorKind::Discarded`].
+    ///
+    /// ```
+    /// use gpureel::{Engine, Inputs, Recording};
+    ///
+    /// let engine = Engine::new()?;
+    /// let mut rec = Recording::new();
+    /// let x = rec.upload(&[1u32, 2, 3]);
+    /// let out = rec.download(x);
+    ///
+    /// let (commands, downloads) = engine.encode(&rec, &Inputs::new())?;
+    /// engine.queue().unwrap().submit([commands]);
+    /// assert_eq!(downloads.read(out)?, [1, 2, 3]);
+    /// # Ok::<(), gpureel::Error>(())
+    /// ```
+    pub fn encode(
+        &self,
+        recording: &Recording,
+        inputs: &Inputs<'_>,
+    ) -> Result<(wgpu::CommandBuffer, Downloads)> {
+        self.encode_plan(&self.plan(recording)?, inputs)
+    }
+
     /// Plans `recording` and builds its pipelines and buffers, to run it many times.
     ///
     /// ```
@@ -136,6 +165,16 @@ impl Engine {
     pub fn compile(&self, recording: &Recording) -> Result<Program> {
         let plan = self.plan(recording)?;
         self.0.backend.prepare(&plan, self.budget().available_bytes())?;
+        Ok(Program::new(self.clone(), plan))
+    }
+
+    /// [`compile`](Self::compile), and then await the device's verdict on what it built.
+    ///
+    /// A browser refuses a pipeline or a buffer only later, so there `compile` succeeds and the runs
+    /// fail. Elsewhere the two are the same: both compile on the calling thread.
+    pub async fn compile_async(&self, recording: &Recording) -> Result<Program> {
+        let plan = self.plan(recording)?;
+        self.0.backend.prepare_async(&plan, self.budget().available_bytes()).await?;
         Ok(Program::new(self.clone(), plan))
     }
 
@@ -172,7 +211,8 @@ impl Engine {
         while let Some(earlier) =
             self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
         {
-            earlier.wait(None);
+            blocking::allow("`run_recording_async` or `Program::run_async`")?;
+            earlier.wait(None)?;
         }
         self.submit(plan, &supplied)
     }
@@ -185,6 +225,20 @@ impl Engine {
             earlier.ended().await;
         }
         self.submit(plan, &supplied)
+    }
+
+    pub(crate) fn encode_plan(
+        &self,
+        plan: &Plan,
+        inputs: &Inputs<'_>,
+    ) -> Result<(wgpu::CommandBuffer, Downloads)> {
+        let backend = self.wgpu().ok_or_else(|| ErrorKind::NoDevice {
+            message: "only an engine on a wgpu device can encode a command buffer".to_owned(),
+        })?;
+        let supplied = inputs.resolve(&plan.work, self)?;
+        let (commands, run) =
+            backend.encode_frame(plan, &supplied, self.budget().available_bytes())?;
+        Ok((commands, Downloads::new(run, plan.work.download_indices.clone())))
     }
 
     fn submit(&self, plan: &Plan, supplied: &[Supplied<'_>]) -> Result<Downloads> {

@@ -29,6 +29,7 @@
 //! To plan once and run many times, see [`Engine::compile`].
 
 mod backend;
+mod blocking;
 mod builder;
 mod downloads;
 mod engine;

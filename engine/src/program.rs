@@ -29,6 +29,11 @@ impl Program {
         self.engine.run_async(self.narrower_plan()?.as_ref().unwrap_or(&self.plan), inputs).await
     }
 
+    /// Encodes a run for the caller to submit, as [`Engine::encode`] does.
+    pub fn encode(&self, inputs: &Inputs<'_>) -> Result<(wgpu::CommandBuffer, Downloads)> {
+        self.engine.encode_plan(self.narrower_plan()?.as_ref().unwrap_or(&self.plan), inputs)
+    }
+
     /// Persistent buffers made since compiling may have taken budget that the plan counted on.
     fn narrower_plan(&self) -> Result<Option<Plan>> {
         let budget = self.engine.budget();

@@ -4,9 +4,9 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Runs submitted so far.
+    /// Runs submitted so far, by the engine or by its host.
     pub runs: u64,
-    /// Submits to the queue so far: one for each run, unless it had to be split.
+    /// The engine's own submits so far: one for each run that it submits, unless it had to be split.
     pub submits: u64,
     /// Compute passes encoded so far.
     pub passes: u64,

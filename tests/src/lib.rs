@@ -48,4 +48,5 @@ pub fn increment() -> Shader {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/operations.md")]
+#[doc = include_str!("../../docs/embedding.md")]
 struct Manual;

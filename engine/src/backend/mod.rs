@@ -7,7 +7,7 @@ pub(crate) mod wgpu;
 use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use crate::inputs::Supplied;
 use crate::plan::work::Port;
@@ -20,6 +20,8 @@ pub(crate) type Memory = Box<dyn Any + Send + Sync>;
 /// The bytes of a download, where they are.
 pub(crate) type Mapped = Box<dyn AsRef<[u8]> + Send + Sync>;
 
+pub(crate) type Later<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
 /// Wherever it appears, `available_bytes` is the most that the backend may hold for transient buffers.
 pub(crate) trait Backend: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
@@ -28,6 +30,9 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Builds ahead what runs of `plan` will need.
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()>;
+
+    /// [`prepare`](Self::prepare), and then hear from a device that tells of its refusals late.
+    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>>;
 
     /// A run that should end before `plan` is submitted.
     fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>>;
@@ -54,12 +59,14 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn report(&self, statistics: &mut Statistics);
 }
 
-/// Submitted work. It *ends* when it finishes or fails.
+/// Work that is submitted, or that the host has yet to submit. It *ends* when it finishes or fails.
 pub(crate) trait Run: Send + Sync {
-    /// Whether it ended by the deadline.
-    fn wait(&self, deadline: Option<Instant>) -> bool;
+    fn has_ended(&self) -> bool;
 
-    fn ended(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
+    /// Blocks until it has ended, or tells why not.
+    fn wait(&self, timeout: Option<Duration>) -> Result<()>;
+
+    fn ended(&self) -> Later<'_, ()>;
 
     /// How it ended.
     fn outcome(&self) -> Result<()>;

@@ -68,7 +68,7 @@ fn every_future_can_move_to_another_thread() {
     let x = rec.input::<u32>("x", 2);
     let out = rec.download(x.buffer());
     let inputs = Inputs::new().with(x, &[4, 5]);
-    let program = engine.compile(&rec).unwrap();
+    let program = elsewhere(engine.compile_async(&rec)).unwrap();
 
     let once = elsewhere(engine.run_recording_async(&rec, &inputs)).unwrap();
     let compiled = elsewhere(program.run_async(&inputs)).unwrap();

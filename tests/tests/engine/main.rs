@@ -14,6 +14,7 @@ mod bounds;
 mod cases;
 mod devices;
 mod errors;
+mod frames;
 mod grids;
 mod host;
 mod imports;

@@ -1,46 +1,75 @@
-//! Knowing when submitted work has ended, with nobody else polling the device.
-//!
-//! wgpu runs callbacks only while someone polls. A thread that blocks polls for itself. For a future
-//! a helper thread polls, and only for as long as some future is waiting.
+//! How far a run has come: encoded, submitted, ended.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::sync::{Arc, OnceLock};
 
 use futures_intrusive::sync::ManualResetEvent;
-use parking_lot::Mutex;
 
-use super::device::{Gpu, Submission, WAIT_SLICE};
+use super::device::{Gpu, Submission};
+use crate::{Error, ErrorKind, Result};
 
-/// The callbacks that one run still expects.
 pub(super) struct Completion {
-    submission: Submission,
+    submission: OnceLock<Submission>,
+    /// The callbacks still expected, and one more until the run is submitted.
     pending: AtomicUsize,
+    /// A known cause, which explains any map that failed too.
+    cause: OnceLock<Error>,
     has_failed: AtomicBool,
+    submitted_or_ended: ManualResetEvent,
     ended: ManualResetEvent,
 }
 
 impl Completion {
-    pub(super) fn new(submission: Submission, callbacks: usize) -> Arc<Self> {
+    pub(super) fn new() -> Arc<Self> {
         Arc::new(Self {
-            submission,
-            pending: AtomicUsize::new(callbacks),
+            submission: OnceLock::new(),
+            pending: AtomicUsize::new(1),
+            cause: OnceLock::new(),
             has_failed: AtomicBool::new(false),
+            submitted_or_ended: ManualResetEvent::new(false),
             ended: ManualResetEvent::new(false),
         })
     }
 
-    pub(super) fn callback(self: &Arc<Self>) -> impl Fn(bool) + Clone + Send + 'static {
+    /// The run will not end before the result is told whether one more thing succeeded.
+    pub(super) fn expect(self: &Arc<Self>) -> impl FnOnce(bool) + Send + use<> {
+        self.pending.fetch_add(1, Ordering::AcqRel);
         let completion = self.clone();
-        move |succeeded| {
-            if !succeeded {
-                completion.has_failed.store(true, Ordering::Release);
+        move |succeeded| completion.count(succeeded)
+    }
+
+    /// Makes the run fail if the device turns out to refuse a call made since the last verdict.
+    /// Call it before giving the run out. No callback of a browser's can have come by then.
+    pub(super) fn expect_verdict(self: &Arc<Self>, gpu: &Gpu) {
+        let (completion, done) = (self.clone(), self.expect());
+        gpu.on_verdict(move |verdict| {
+            if let Err(error) = verdict {
+                completion.cause.get_or_init(|| error);
             }
-            if completion.pending.fetch_sub(1, Ordering::AcqRel) == 1 {
-                completion.ended.set();
-            }
+            done(true);
+        });
+    }
+
+    /// Call it once, after asking for the callbacks that tell of the end.
+    pub(super) fn set_submitted(&self, submission: Submission) {
+        self.submission.get_or_init(|| submission);
+        self.submitted_or_ended.set();
+        self.count(true);
+    }
+
+    /// Ends the run now.
+    pub(super) fn fail(&self, cause: Error) {
+        self.cause.get_or_init(|| cause);
+        self.ended.set();
+        self.submitted_or_ended.set();
+    }
+
+    fn count(&self, succeeded: bool) {
+        if !succeeded {
+            self.has_failed.store(true, Ordering::Release);
+        }
+        if self.pending.fetch_sub(1, Ordering::AcqRel) == 1 {
+            self.ended.set();
         }
     }
 
@@ -48,105 +77,36 @@ impl Completion {
         self.ended.is_set()
     }
 
-    pub(super) fn has_failed(&self) -> bool {
-        self.has_failed.load(Ordering::Acquire)
-    }
-
     /// Whether it has ended, which it does at once if the device is lost.
     pub(super) fn check(&self, gpu: &Gpu) -> bool {
         if !self.has_ended() && gpu.is_lost() {
-            self.has_failed.store(true, Ordering::Release);
-            self.ended.set();
+            self.fail(ErrorKind::DeviceLost.into());
         }
         self.has_ended()
     }
 
-    /// Whether it ended by the deadline. It polls once even if that has passed.
-    pub(super) fn wait(&self, gpu: &Gpu, deadline: Option<Instant>) -> bool {
-        let mut late_callbacks = 0;
-        while !self.check(gpu) {
-            let timeout = deadline
-                .map_or(WAIT_SLICE, |deadline| deadline.saturating_duration_since(Instant::now()));
-            let is_done = gpu.wait_slice(self.submission, timeout);
-            if timeout.is_zero() {
-                return self.check(gpu);
-            }
-            // Another thread is running the callbacks, or they wait behind work of the host's.
-            if is_done && !self.has_ended() {
-                late_callbacks += 1;
-                if late_callbacks < 100 {
-                    thread::yield_now()
-                } else {
-                    thread::sleep(timeout.min(WAIT_SLICE / 10))
-                }
-            }
-        }
-        true
-    }
-}
-
-/// Alive while a future waits.
-type Interest = Weak<Arc<Completion>>;
-
-/// The helper thread. It starts with the first future that has to wait.
-#[derive(Default)]
-pub(super) struct Poller {
-    thread: Mutex<Option<(Sender<Interest>, JoinHandle<()>)>>,
-}
-
-impl Poller {
-    pub(super) async fn ended(&self, gpu: &Gpu, completion: &Arc<Completion>) {
-        if completion.wait(gpu, Some(Instant::now())) {
-            return;
-        }
-        let interest = Arc::new(completion.clone());
-        if let Err(error) = self.watch(gpu, Arc::downgrade(&interest)) {
-            tracing::warn!(%error, "no thread to poll the device, so this future blocks");
-            completion.wait(gpu, None);
-        }
-        interest.ended.wait().await;
+    pub(super) async fn ended(&self) {
+        self.ended.wait().await;
     }
 
-    fn watch(&self, gpu: &Gpu, interest: Interest) -> std::io::Result<()> {
-        let mut thread = self.thread.lock();
-        let (sender, _) = match &mut *thread {
-            Some(running) => running,
-            None => {
-                let (gpu, (sender, receiver)) = (gpu.clone(), channel());
-                let builder = thread::Builder::new().name("gpureel poller".to_owned());
-                thread.insert((sender, builder.spawn(move || poll_while_wanted(&gpu, &receiver))?))
-            }
-        };
-        sender.send(interest).map_err(|_| std::io::Error::other("the thread has stopped"))
-    }
-}
-
-fn poll_while_wanted(gpu: &Gpu, receiver: &Receiver<Interest>) {
-    while let Ok(first) = receiver.recv() {
-        let mut interests = vec![first];
-        loop {
-            interests.extend(receiver.try_iter());
-            interests.retain(|interest| {
-                interest.upgrade().is_some_and(|completion| !completion.check(gpu))
-            });
-            let wanted =
-                interests.iter().filter_map(|interest| Some(Arc::clone(&*interest.upgrade()?)));
-            let Some(earliest) = wanted.min_by_key(|completion| completion.submission) else {
-                break;
-            };
-            earliest.wait(gpu, Some(Instant::now() + WAIT_SLICE));
+    /// What the callbacks of a run that has ended said.
+    pub(super) fn outcome(&self, gpu: &Gpu) -> Result<()> {
+        match (self.cause.get(), self.has_failed.load(Ordering::Acquire)) {
+            (Some(cause), _) => Err(cause.clone()),
+            (None, true) => Err(gpu.failure("the run's staging memory could not be mapped")),
+            (None, false) => Ok(()),
         }
     }
 }
 
-/// Joins the thread, so that it is never the one tearing the device down while the process exits.
-impl Drop for Poller {
-    fn drop(&mut self) {
-        if let Some((sender, handle)) = self.thread.get_mut().take() {
-            drop(sender);
-            if handle.thread().id() != thread::current().id() {
-                let _ = handle.join();
-            }
-        }
+/// For those who poll the device.
+#[cfg(not(target_family = "wasm"))]
+impl Completion {
+    pub(super) fn submission(&self) -> Option<Submission> {
+        self.submission.get().copied()
+    }
+
+    pub(super) async fn submitted_or_ended(&self) {
+        self.submitted_or_ended.wait().await;
     }
 }

@@ -1,39 +1,32 @@
 //! The calls to wgpu that can fail, made so that each failure is an error and never a panic.
 //!
-//! wgpu reports errors to scopes, but reports a lost device only to a callback that may be the
-//! host's, and its `poll` panics then. So submitting, polling and asking after the device go
-//! through wgpu-core, which returns what happened.
+//! How a failure comes to light depends on the platform, whose module has the rest of [`Gpu`].
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::task::{Context, Poll, Waker};
 
-use wgpu::{ErrorFilter, wgc, wgt};
+use wgpu::ErrorFilter;
 
+use super::platform::Platform;
 use crate::{Error, ErrorKind, Result};
-
-/// A wait holds a lock that the host's `present` and `destroy` need, so none is longer than this.
-pub(super) const WAIT_SLICE: Duration = Duration::from_millis(1);
 
 /// A place in the queue, if the device can name one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Submission(Option<u64>);
+pub(super) struct Submission(pub(super) Option<u64>);
 
 #[derive(Clone)]
 pub(super) struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    core: Option<Arc<wgc::device::Device>>,
+    pub(super) platform: Platform,
     buffers_created: Arc<AtomicU64>,
 }
 
 impl Gpu {
     pub(super) fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { core: device.as_core(), device, queue, buffers_created: Arc::default() }
-    }
-
-    pub(super) fn is_lost(&self) -> bool {
-        self.core.as_ref().is_some_and(|core| !core.is_valid())
+        Self { platform: Platform::new(&device), device, queue, buffers_created: Arc::default() }
     }
 
     /// The error for a failure that wgpu gave no more detail of.
@@ -44,24 +37,19 @@ impl Gpu {
         }
     }
 
-    /// Runs `calls`, and fails if wgpu raised any error on this thread meanwhile.
+    /// Runs `calls`, and fails if wgpu raised any error on this thread meanwhile. A browser raises
+    /// its errors later, and they go to [`on_verdict`](Self::on_verdict).
     pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         let validation = self.device.push_error_scope(ErrorFilter::Validation);
         let internal = self.device.push_error_scope(ErrorFilter::Internal);
         let memory = self.device.push_error_scope(ErrorFilter::OutOfMemory);
         let result = calls();
         // Running out of memory comes first, since it causes the errors after it.
-        let raised = [memory, internal, validation].map(|scope| pollster::block_on(scope.pop()));
+        let raised = self.first_raised([memory, internal, validation]);
         if self.is_lost() {
             return Err(ErrorKind::DeviceLost.into());
         }
-        match raised.into_iter().flatten().next() {
-            Some(error @ wgpu::Error::OutOfMemory { .. }) => {
-                Err(ErrorKind::OutOfMemory { message: causes(&error) }.into())
-            }
-            Some(error) => Err(ErrorKind::Rejected { message: causes(&error) }.into()),
-            None => result,
-        }
+        raised.map_or(result, Err)
     }
 
     /// A buffer for writing is created mapped.
@@ -89,40 +77,20 @@ impl Gpu {
     pub(super) fn buffers_created(&self) -> u64 {
         self.buffers_created.load(Ordering::Relaxed)
     }
+}
 
-    /// Call it [`guarded`](Self::guarded).
-    pub(super) fn submit(&self, commands: wgpu::CommandBuffer) -> Result<Submission> {
-        let Some((queue, commands)) = self.queue.as_core().zip(commands.as_core()) else {
-            self.queue.submit([commands]);
-            return Ok(Submission(None));
-        };
-        let index =
-            queue.submit(&[commands]).ok_or_else(|| self.failure("nothing was submitted"))?;
-        Ok(Submission(Some(index)))
-    }
-
-    /// Runs the callbacks of finished work.
-    pub(super) fn poll(&self) {
-        self.poll_with(wgt::PollType::Poll);
-    }
-
-    /// [`poll`](Self::poll), after a wait of one slice at most. Tells whether `submission` is done.
-    pub(super) fn wait_slice(&self, submission: Submission, timeout: Duration) -> bool {
-        let timeout = Some(timeout.min(WAIT_SLICE));
-        self.poll_with(wgt::PollType::Wait { submission_index: submission.0, timeout })
-    }
-
-    /// Any error but a timeout loses the device, which callers check for themselves.
-    fn poll_with(&self, poll: wgt::PollType<u64>) -> bool {
-        match &self.core {
-            Some(core) => core.poll(poll).is_ok(),
-            None => self.device.poll(wgpu::PollType::Poll).is_ok(),
-        }
+/// The error for one that a scope caught, which `message` describes.
+pub(super) fn caught(error: &wgpu::Error, message: String) -> Error {
+    match error {
+        wgpu::Error::OutOfMemory { .. } => ErrorKind::OutOfMemory { message }.into(),
+        _ => ErrorKind::Rejected { message }.into(),
     }
 }
 
-fn causes(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(error.source(), |cause| cause.source());
-    let causes: Vec<String> = causes.map(ToString::to_string).collect();
-    if causes.is_empty() { error.to_string() } else { causes.join(": ") }
+/// The result of a future of wgpu's, which has it at once everywhere but in a browser.
+pub(super) fn if_ready<T>(future: impl Future<Output = T>) -> Option<T> {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
 }

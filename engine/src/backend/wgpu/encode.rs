@@ -17,7 +17,7 @@ use crate::plan::{Capabilities, Plan};
 
 /// Metal loses the device past 4,096 unsubmitted command buffers, and wgpu makes three for each pass
 /// with the transfers after it. A run with more passes than this is split into several submits.
-const MAX_PASSES_PER_SUBMIT: u64 = 1024;
+pub(super) const MAX_PASSES_PER_SUBMIT: u64 = 1024;
 
 /// A plan with everything that it refers to.
 pub(super) struct Resolved<'a> {

@@ -3,33 +3,43 @@
 pub(crate) mod adapter;
 mod bind_groups;
 mod buffers;
+mod claims;
 mod completion;
 mod device;
 mod encode;
+mod frame;
+mod native;
 mod pipelines;
+
 mod run;
 mod staging;
 mod submit;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
+use futures_intrusive::channel::shared::oneshot_channel;
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use wgpu::BufferUsages;
 
-use super::{Backend, Memory, Run};
+use super::{Backend, Later, Memory, Run};
 use crate::inputs::Supplied;
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
 use bind_groups::BindGroups;
 use buffers::{Buffers, Demand, Numbered};
-use completion::Poller;
+use claims::{Claim, Claims, Delivery};
 use device::Gpu;
+use native as platform;
 use pipelines::{Pipeline, Pipelines};
+use platform::Waiter;
 use run::WgpuRun;
 use staging::{Staging, StagingPool};
+
+/// Arbitrary, so that old bytes in reused staging memory do not pass for a run's serial number.
+const FIRST_SERIAL: u64 = 0x6b1d_93e4_57c2_a80f;
 
 /// No lock here is held while waiting for the device or compiling a shader.
 pub(crate) struct WgpuBackend {
@@ -38,11 +48,15 @@ pub(crate) struct WgpuBackend {
     max_runs_in_flight: usize,
     pipelines: Pipelines,
     resources: Mutex<Resources>,
-    history: Mutex<History>,
+    history: Arc<Mutex<History>>,
     staging: Arc<StagingPool>,
     queue_turn: RwLock<()>,
     next_serial: AtomicU64,
-    poller: Arc<Poller>,
+    /// How many of the device's late refusals the caches have been emptied for.
+    refusals_heeded: AtomicU64,
+    /// See [`frame`].
+    tripwire: OnceLock<wgpu::Buffer>,
+    waiter: Arc<Waiter>,
     gpu: Gpu,
 }
 
@@ -50,6 +64,7 @@ pub(crate) struct WgpuBackend {
 struct Resources {
     buffers: Buffers,
     bind_groups: BindGroups,
+    claims: Claims,
 }
 
 #[derive(Default)]
@@ -64,6 +79,14 @@ struct History {
 struct InFlight {
     run: Arc<WgpuRun>,
     _uploads: Staging,
+}
+
+impl History {
+    fn add(&mut self, run: InFlight, submits: u64) {
+        self.runs += 1;
+        self.submits += submits;
+        self.in_flight.push_back(run);
+    }
 }
 
 impl Resources {
@@ -83,12 +106,13 @@ impl WgpuBackend {
             max_runs_in_flight,
             pipelines: Pipelines::default(),
             resources: Mutex::default(),
-            history: Mutex::default(),
+            history: Arc::default(),
             staging: Arc::default(),
             queue_turn: RwLock::default(),
-            // New staging memory reads as serial 0.
-            next_serial: AtomicU64::new(1),
-            poller: Arc::default(),
+            next_serial: AtomicU64::new(FIRST_SERIAL),
+            refusals_heeded: AtomicU64::new(0),
+            tripwire: OnceLock::new(),
+            waiter: Arc::default(),
             gpu: Gpu::new(device, queue),
         }
     }
@@ -99,6 +123,31 @@ impl WgpuBackend {
 
     pub(crate) fn queue(&self) -> &wgpu::Queue {
         &self.gpu.queue
+    }
+
+    /// Begins the calls that one verdict will cover. A browser does not say which object it refused,
+    /// so after a refusal nothing that is kept can be trusted.
+    fn begin_calls(&self) {
+        self.gpu.on_verdict(drop);
+        let refusals = self.gpu.late_refusals();
+        if self.refusals_heeded.swap(refusals, Ordering::Relaxed) != refusals {
+            self.pipelines.clear();
+            self.trim();
+        }
+    }
+
+    fn build_ahead(&self, plan: &Plan, available_bytes: u64) -> Result<()> {
+        self.begin_calls();
+        self.gpu.guarded(|| Ok(()))?;
+        self.pipelines_for(plan)?;
+        let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
+        self.with_retry(|| self.provide(&demand, &[], available_bytes, Delivery::Whole)).map(drop)
+    }
+
+    async fn verdict(&self) -> Result<()> {
+        let (sender, receiver) = oneshot_channel();
+        self.gpu.on_verdict(move |verdict| drop(sender.send(verdict)));
+        receiver.receive().await.unwrap_or_else(|| Err(self.gpu.failure("it gave no answer")))
     }
 
     fn pipelines_for(&self, plan: &Plan) -> Result<Vec<Arc<Pipeline>>> {
@@ -112,14 +161,20 @@ impl WgpuBackend {
         demand: &Demand,
         supplied: &[Supplied<'_>],
         available_bytes: u64,
-    ) -> Result<MutexGuard<'_, Resources>> {
+        delivery: Delivery,
+    ) -> Result<(MutexGuard<'_, Resources>, Claim)> {
         let mut resources = self.resources.lock();
+        if resources.claims.excludes(delivery) {
+            resources.drop_buffers(|buffers, dropped| buffers.shrink(0, dropped));
+            resources.claims = Claims::default();
+        }
         resources.drop_buffers(|buffers, dropped| {
             buffers.make_room(demand, available_bytes, dropped);
             buffers.note_imports(supplied, dropped);
         });
         resources.buffers.create_missing(&self.gpu, demand)?;
-        Ok(resources)
+        let claim = resources.claims.claim(delivery);
+        Ok((resources, claim))
     }
 
     /// If `allocate` runs out of memory, frees what is only kept for reuse and tries once more. If
@@ -142,7 +197,7 @@ impl WgpuBackend {
     /// Forgets the runs that have ended, which returns their staging to the pool.
     fn retire(&self) -> MutexGuard<'_, History> {
         let is_pending = |flight: &InFlight| !flight.run.completion.has_ended();
-        if self.history.lock().in_flight.iter().any(is_pending) {
+        if self.staging.is_remapping() || self.history.lock().in_flight.iter().any(is_pending) {
             self.gpu.poll();
         }
         let mut history = self.history.lock();
@@ -162,10 +217,23 @@ impl Backend for WgpuBackend {
     }
 
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()> {
-        self.gpu.guarded(|| Ok(()))?;
-        self.pipelines_for(plan)?;
-        let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
-        self.with_retry(|| self.provide(&demand, &[], available_bytes)).map(drop)
+        self.build_ahead(plan, available_bytes)?;
+        self.gpu.on_verdict(drop);
+        Ok(())
+    }
+
+    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>> {
+        Box::pin(async move {
+            let refusals = self.gpu.late_refusals();
+            self.build_ahead(plan, available_bytes)?;
+            self.verdict().await?;
+            // It may have found, among what is kept, an object whose refusal was still on its way.
+            if self.gpu.late_refusals() != refusals {
+                self.build_ahead(plan, available_bytes)?;
+                self.verdict().await?;
+            }
+            Ok(())
+        })
     }
 
     fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>> {

@@ -11,7 +11,7 @@ use gpureel_recording::{Checks, Kernel, ShaderId, Space, Variable};
 use lru::LruCache;
 use parking_lot::Mutex;
 
-use super::device::Gpu;
+use super::device::{Gpu, if_ready};
 use crate::{ErrorKind, Result, Statistics, parallel};
 
 const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
@@ -129,6 +129,10 @@ impl Pipelines {
         Ok(layout)
     }
 
+    pub(super) fn clear(&self) {
+        self.cells.lock().clear();
+    }
+
     pub(super) fn report(&self, statistics: &mut Statistics) {
         statistics.pipelines_created = self.created.load(Ordering::Relaxed);
         statistics.cached_pipelines = self.cells.lock().len() as u64;
@@ -140,7 +144,7 @@ fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
     let mut reasons = Vec::new();
     let compiled = gpu.guarded(|| {
         let module = shader_module(gpu, kernel);
-        reasons = pollster::block_on(module.get_compilation_info()).messages;
+        reasons = if_ready(module.get_compilation_info()).map_or(Vec::new(), |info| info.messages);
         Ok(module)
     });
     compiled.map_err(|error| match (error.kind(), reasons.first()) {

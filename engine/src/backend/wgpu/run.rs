@@ -1,39 +1,37 @@
-//! A submitted run, and the bytes that it brought back.
+//! A run, and the bytes that it brought back.
 
 use std::ops::Range;
-use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::Duration;
 
-use super::completion::{Completion, Poller};
+use super::completion::Completion;
 use super::device::Gpu;
+use super::platform::Waiter;
 use super::staging::Staging;
 use crate::Result;
-use crate::backend::{Mapped, Run};
+use crate::backend::{Later, Mapped, Run};
 use crate::plan::work::Readback;
 
 pub(super) struct WgpuRun {
     pub(super) completion: Arc<Completion>,
-    /// A piece for each of `readbacks` and then, if there are any, one for `serial`.
+    /// A piece for each of `readbacks` and then, if the run is checked, one for `serial`.
     pub(super) staging: Staging,
     pub(super) readbacks: Vec<Readback>,
     /// The last thing that the run copies. A map can succeed though its submit failed, and reused
     /// staging would then show an earlier run's bytes.
     pub(super) serial: u64,
     pub(super) outcome: OnceLock<Result<()>>,
-    pub(super) poller: Arc<Poller>,
+    pub(super) waiter: Arc<Waiter>,
     pub(super) gpu: Gpu,
 }
 
 impl WgpuRun {
     fn verify(&self) -> Result<()> {
-        if self.completion.has_failed() {
-            return Err(self.gpu.failure("the run's staging memory could not be mapped"));
-        }
+        self.completion.outcome(&self.gpu)?;
         let Some(&piece) = self.staging.pieces.get(self.readbacks.len()) else { return Ok(()) };
         let expected = self.serial.to_le_bytes();
         if *self.staging.view(&self.gpu, piece, expected.len() as u64)? != expected {
-            return Err(self.gpu.failure("the run did not reach its end"));
+            return Err(self.gpu.failure("the submit that held the run failed"));
         }
         Ok(())
     }
@@ -48,12 +46,16 @@ impl AsRef<[u8]> for Window {
 }
 
 impl Run for WgpuRun {
-    fn wait(&self, deadline: Option<Instant>) -> bool {
-        self.completion.wait(&self.gpu, deadline)
+    fn has_ended(&self) -> bool {
+        self.waiter.has_ended(&self.gpu, &self.completion)
     }
 
-    fn ended(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
-        Box::pin(self.poller.ended(&self.gpu, &self.completion))
+    fn wait(&self, timeout: Option<Duration>) -> Result<()> {
+        self.waiter.wait(&self.gpu, &self.completion, timeout)
+    }
+
+    fn ended(&self) -> Later<'_, ()> {
+        Box::pin(self.waiter.ended(&self.gpu, &self.completion))
     }
 
     fn outcome(&self) -> Result<()> {

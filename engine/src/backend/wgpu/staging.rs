@@ -1,11 +1,12 @@
 //! Reused buffers that the host can map, for uploads and downloads.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use wgpu::{BufferUsages, MapMode};
 
+use super::completion::Completion;
 use super::device::Gpu;
 use crate::backend::pool::{Class, Pool, size_class};
 use crate::plan::WORD_BYTES;
@@ -31,6 +32,8 @@ pub(super) enum Direction {
 pub(super) struct StagingPool {
     idle: Mutex<Pool<Direction, wgpu::Buffer>>,
     leased_bytes: AtomicU64,
+    /// Upload buffers of runs that were never submitted, on their way back.
+    remapping: AtomicU64,
 }
 
 /// Where one upload or download lies among a [`Staging`]'s buffers.
@@ -44,8 +47,15 @@ struct Lease {
     raw: wgpu::Buffer,
     class: Class<Direction>,
     used_bytes: u64,
-    /// Set once it is mapped after its run. A buffer in any other state is not reused.
-    is_mapped: Arc<AtomicBool>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Mapped,
+    Unmapped,
+    /// Its map is pending or has failed, so it is not reused.
+    Unknown,
 }
 
 /// The staging memory of one run, in one direction. It returns to the pool when dropped.
@@ -91,9 +101,47 @@ impl StagingPool {
                 Ok,
             )?;
             self.leased_bytes.fetch_add(class.size_bytes, Ordering::Relaxed);
-            staging.leases.push(Lease { raw, class, used_bytes, is_mapped: Arc::default() });
+            let state = Arc::new(Mutex::new(match direction {
+                Direction::Up => State::Mapped,
+                Direction::Down => State::Unmapped,
+            }));
+            staging.leases.push(Lease { raw, class, used_bytes, state });
         }
         Ok(staging)
+    }
+
+    /// Whether a poll would bring buffers back.
+    pub(super) fn is_remapping(&self) -> bool {
+        self.remapping.load(Ordering::Relaxed) > 0
+    }
+
+    fn take_back(self: &Arc<Self>, Lease { raw, class, state, .. }: Lease) {
+        let state = *state.lock();
+        match (class.kind, state) {
+            (_, State::Unknown) => self.end_lease(class, None),
+            (Direction::Up, State::Unmapped) => {
+                self.remapping.fetch_add(1, Ordering::Relaxed);
+                let pool = Arc::downgrade(self);
+                raw.clone().map_async(MapMode::Write, .., move |result| {
+                    if let Some(pool) = pool.upgrade() {
+                        pool.end_lease(class, result.is_ok().then_some(raw));
+                        pool.remapping.fetch_sub(1, Ordering::Relaxed);
+                    }
+                });
+            }
+            (Direction::Down, State::Mapped) => {
+                raw.unmap();
+                self.end_lease(class, Some(raw));
+            }
+            _ => self.end_lease(class, Some(raw)),
+        }
+    }
+
+    fn end_lease(&self, class: Class<Direction>, reusable: Option<wgpu::Buffer>) {
+        self.leased_bytes.fetch_sub(class.size_bytes, Ordering::Relaxed);
+        if let Some(raw) = reusable {
+            self.idle.lock().put(class, raw);
+        }
     }
 
     pub(super) fn trim(&self) {
@@ -135,12 +183,9 @@ impl Staging {
         &self.leases[piece.lease].raw
     }
 
-    pub(super) fn buffer_count(&self) -> usize {
-        self.leases.len()
-    }
-
     /// Writes each piece, padded with zeros to a whole word, and unmaps the buffers for the device.
     pub(super) fn fill(&self, gpu: &Gpu, contents: &[&[u8]]) -> Result<()> {
+        self.leases.iter().for_each(|lease| *lease.state.lock() = State::Unknown);
         let mapped =
             self.leases.iter().map(|lease| lease.raw.get_mapped_range_mut(..lease.used_bytes));
         let mut views =
@@ -165,21 +210,27 @@ impl Staging {
         }
         parallel::for_each(large_copies, |(from, mut to)| to.copy_from_slice(from));
         drop(views);
-        self.leases.iter().for_each(|lease| lease.raw.unmap());
+        for lease in &self.leases {
+            lease.raw.unmap();
+            *lease.state.lock() = State::Unmapped;
+        }
         Ok(())
     }
 
-    /// Maps each buffer once the submitted work is done with it, and then calls `done` with the result.
-    pub(super) fn map_after_submit(&self, done: impl Fn(bool) + Clone + Send + 'static) {
+    /// Maps each buffer once the submitted work is done with it, which `completion` then expects.
+    pub(super) fn map_after_submit(&self, completion: &Arc<Completion>) {
         for lease in &self.leases {
             // The next run to take an upload buffer may fill more of it.
             let (mode, size_bytes) = match lease.class.kind {
                 Direction::Up => (MapMode::Write, lease.class.size_bytes),
                 Direction::Down => (MapMode::Read, lease.used_bytes),
             };
-            let (is_mapped, done) = (lease.is_mapped.clone(), done.clone());
+            let (state, done) = (lease.state.clone(), completion.expect());
+            *state.lock() = State::Unknown;
             lease.raw.map_async(mode, ..size_bytes, move |result| {
-                is_mapped.store(result.is_ok(), Ordering::Release);
+                if result.is_ok() {
+                    *state.lock() = State::Mapped;
+                }
                 done(result.is_ok());
             });
         }
@@ -200,15 +251,8 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        let Some(pool) = self.pool.upgrade() else { return };
-        for Lease { raw, class, is_mapped, .. } in self.leases.drain(..) {
-            pool.leased_bytes.fetch_sub(class.size_bytes, Ordering::Relaxed);
-            if is_mapped.load(Ordering::Acquire) {
-                if class.kind == Direction::Down {
-                    raw.unmap();
-                }
-                pool.idle.lock().put(class, raw);
-            }
+        if let Some(pool) = self.pool.upgrade() {
+            self.leases.drain(..).for_each(|lease| pool.take_back(lease));
         }
     }
 }

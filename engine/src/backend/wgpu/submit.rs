@@ -6,14 +6,17 @@ use std::sync::{Arc, OnceLock};
 use wgpu::CommandEncoder;
 
 use super::buffers::Demand;
+use super::claims::{Claim, Delivery};
 use super::completion::Completion;
-use super::encode::{Encoded, Resolved};
+use super::device::Submission;
+use super::encode::{Encoded, MAX_PASSES_PER_SUBMIT, Resolved};
 use super::run::WgpuRun;
 use super::staging::{Direction, Staging};
 use super::{InFlight, WgpuBackend};
 use crate::Result;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
+use crate::plan::schedule::WaveKind;
 use crate::plan::work::{Upload, Work};
 
 const SERIAL_BYTES: u64 = size_of::<u64>() as u64;
@@ -24,6 +27,18 @@ struct Staged {
     serial: u64,
 }
 
+/// An encoded run, with what it holds until it is in the queue.
+pub(super) struct Unsubmitted {
+    pub(super) run: Arc<WgpuRun>,
+    uploads: Staging,
+    _claim: Claim,
+}
+
+/// How many passes encoding will make.
+pub(super) fn passes(plan: &Plan) -> u64 {
+    plan.schedule.waves.iter().filter(|wave| wave.kind == WaveKind::StartsPass).count() as u64
+}
+
 impl WgpuBackend {
     pub(super) fn start_run(
         &self,
@@ -31,15 +46,39 @@ impl WgpuBackend {
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<Arc<WgpuRun>> {
+        let is_split = passes(plan) > MAX_PASSES_PER_SUBMIT;
+        let delivery = if is_split { Delivery::Split } else { Delivery::Whole };
+        let run = self.encode_run(plan, supplied, available_bytes, delivery, |encoded, run| {
+            self.submit_in_order(encoded, run)
+        })?;
+        run.completion.expect_verdict(&self.gpu);
+        Ok(run)
+    }
+
+    /// Stages and encodes a run, and calls `deliver` guarded.
+    pub(super) fn encode_run<T>(
+        &self,
+        plan: &Plan,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+        delivery: Delivery,
+        deliver: impl FnOnce(Encoded, Unsubmitted) -> Result<T>,
+    ) -> Result<T> {
+        self.begin_calls();
         let work = &plan.work;
         let pipelines = self.pipelines_for(plan)?;
-        let staged = self.with_retry(|| self.stage(work, supplied))?;
+        // Only wgpu-core tells of a failed submit, and only to the one who submits.
+        let needs_serial = !work.downloads.is_empty()
+            || delivery == Delivery::Frame
+            || cfg!(target_family = "wasm");
+        let staged = self.with_retry(|| self.stage(work, supplied, needs_serial))?;
         let immediates = work.immediates.filled(|port| supplied[port as usize].bytes());
         let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
 
-        let mut resources = self.with_retry(|| self.provide(&demand, supplied, available_bytes))?;
-        let submitted = self.gpu.guarded(|| {
-            let super::Resources { buffers, bind_groups } = &mut *resources;
+        let (mut resources, claim) =
+            self.with_retry(|| self.provide(&demand, supplied, available_bytes, delivery))?;
+        let delivered = self.gpu.guarded(|| {
+            let super::Resources { buffers, bind_groups, .. } = &mut *resources;
             let resolved = Resolved {
                 gpu: &self.gpu,
                 capabilities: &self.capabilities,
@@ -55,17 +94,25 @@ impl WgpuBackend {
             // Most of the time goes into finishing an encoder, which other threads need not wait for.
             drop(resources);
             staged.copy_serial(&mut encoded.last);
-            self.submit_in_order(encoded, staged, work)
+            let run = Arc::new(WgpuRun {
+                completion: Completion::new(),
+                staging: staged.downloads,
+                readbacks: work.downloads.clone(),
+                serial: staged.serial,
+                outcome: OnceLock::new(),
+                waiter: self.waiter.clone(),
+                gpu: self.gpu.clone(),
+            });
+            deliver(encoded, Unsubmitted { run, uploads: staged.uploads, _claim: claim })
         });
         // A bind group that wgpu refused would fail every later run that found it.
-        submitted.inspect_err(|_| self.resources.lock().bind_groups.clear())
+        delivered.inspect_err(|_| self.resources.lock().bind_groups.clear())
     }
 
-    fn stage(&self, work: &Work, supplied: &[Supplied<'_>]) -> Result<Staged> {
+    fn stage(&self, work: &Work, supplied: &[Supplied<'_>], needs_serial: bool) -> Result<Staged> {
         let uniforms = work.uniforms.filled(|port| supplied[port as usize].bytes());
         let serial = self.next_serial.fetch_add(1, Ordering::Relaxed);
         let serial_bytes = serial.to_le_bytes();
-        let needs_serial = !work.downloads.is_empty();
         let contents = work.uploads.iter().map(|upload| match upload {
             Upload::Bytes(bytes) => bytes.as_slice(),
             Upload::Port(port) => supplied[*port as usize].bytes(),
@@ -87,12 +134,7 @@ impl WgpuBackend {
         Ok(Staged { uploads, downloads, serial })
     }
 
-    fn submit_in_order(
-        &self,
-        encoded: Encoded,
-        staged: Staged,
-        work: &Work,
-    ) -> Result<Arc<WgpuRun>> {
+    fn submit_in_order(&self, encoded: Encoded, unsubmitted: Unsubmitted) -> Result<Arc<WgpuRun>> {
         let Encoded { earlier, last, passes } = encoded;
         let submits = earlier.len() as u64 + 1;
         // Runs share their transient buffers, so no other may come between the parts of a split one.
@@ -107,29 +149,25 @@ impl WgpuBackend {
         }
         let submission = self.gpu.submit(last.finish())?;
 
-        let Staged { uploads, downloads, serial } = staged;
-        let maps = uploads.buffer_count() + downloads.buffer_count();
-        let completion = Completion::new(submission, maps + 1);
-        let done = completion.callback();
-        uploads.map_after_submit(done.clone());
-        downloads.map_after_submit(done.clone());
-        self.gpu.queue.on_submitted_work_done(move || done(true));
-
-        let run = Arc::new(WgpuRun {
-            completion,
-            staging: downloads,
-            readbacks: work.downloads.clone(),
-            serial,
-            outcome: OnceLock::new(),
-            poller: self.poller.clone(),
-            gpu: self.gpu.clone(),
-        });
+        let run = unsubmitted.run.clone();
+        let in_flight = unsubmitted.submitted(submission);
         let mut history = self.history.lock();
-        history.runs += 1;
-        history.submits += submits;
         history.passes += passes;
-        history.in_flight.push_back(InFlight { run: run.clone(), _uploads: uploads });
+        history.add(in_flight, submits);
         Ok(run)
+    }
+}
+
+impl Unsubmitted {
+    /// Asks to hear when the run ends. Call it guarded.
+    pub(super) fn submitted(self, submission: Submission) -> InFlight {
+        let Self { run, uploads, .. } = self;
+        uploads.map_after_submit(&run.completion);
+        run.staging.map_after_submit(&run.completion);
+        let done = run.completion.expect();
+        run.gpu.queue.on_submitted_work_done(move || done(true));
+        run.completion.set_submitted(submission);
+        InFlight { run, _uploads: uploads }
     }
 }
 

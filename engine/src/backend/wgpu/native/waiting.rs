@@ -1,0 +1,128 @@
+//! Waiting for a run to end, with nobody else polling the device.
+//!
+//! wgpu runs callbacks only while someone polls. A thread that blocks polls for itself. For a future
+//! a helper thread polls, and only for as long as some future is waiting for submitted work.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Weak};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::WAIT_SLICE;
+use crate::backend::wgpu::completion::Completion;
+use crate::backend::wgpu::device::Gpu;
+use crate::{ErrorKind, Result};
+
+/// Whether it ended by the deadline. It polls once even if that has passed.
+fn poll_until(gpu: &Gpu, completion: &Completion, deadline: Option<Instant>) -> bool {
+    let mut late_callbacks = 0;
+    while !completion.check(gpu) {
+        let timeout = deadline
+            .map_or(WAIT_SLICE, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let is_idle = completion.submission().is_none_or(|place| gpu.wait_slice(place, timeout));
+        if timeout.is_zero() {
+            return completion.check(gpu);
+        }
+        // Another thread is running the callbacks, they wait behind work of the host's, or the host
+        // has yet to submit.
+        if is_idle && !completion.has_ended() {
+            late_callbacks += 1;
+            if late_callbacks < 100 {
+                thread::yield_now()
+            } else {
+                thread::sleep(timeout.min(WAIT_SLICE / 10))
+            }
+        }
+    }
+    true
+}
+
+/// Alive while a future waits.
+type Interest = Weak<Arc<Completion>>;
+
+/// Holds the helper thread, which starts with the first future that has to wait.
+#[derive(Default)]
+pub(in crate::backend::wgpu) struct Waiter {
+    thread: Mutex<Option<(Sender<Interest>, JoinHandle<()>)>>,
+}
+
+impl Waiter {
+    pub(crate) fn has_ended(&self, gpu: &Gpu, completion: &Completion) -> bool {
+        poll_until(gpu, completion, Some(Instant::now()))
+    }
+
+    pub(crate) fn wait(
+        &self,
+        gpu: &Gpu,
+        completion: &Completion,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        // The thread that would submit it may be this one.
+        if deadline.is_none() && completion.submission().is_none() && !completion.check(gpu) {
+            return Err(ErrorKind::NotSubmitted.into());
+        }
+        match (poll_until(gpu, completion, deadline), timeout) {
+            (false, Some(timeout)) => Err(ErrorKind::Timeout { timeout }.into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) async fn ended(&self, gpu: &Gpu, completion: &Arc<Completion>) {
+        if self.has_ended(gpu, completion) {
+            return;
+        }
+        completion.submitted_or_ended().await;
+        let interest = Arc::new(completion.clone());
+        if let Err(error) = self.watch(gpu, Arc::downgrade(&interest)) {
+            tracing::warn!(%error, "no thread to poll the device, so this future blocks");
+            poll_until(gpu, completion, None);
+        }
+        interest.ended().await;
+    }
+
+    fn watch(&self, gpu: &Gpu, interest: Interest) -> std::io::Result<()> {
+        let mut thread = self.thread.lock();
+        let (sender, _) = match &mut *thread {
+            Some(running) => running,
+            None => {
+                let (gpu, (sender, receiver)) = (gpu.clone(), channel());
+                let builder = thread::Builder::new().name("gpureel poller".to_owned());
+                thread.insert((sender, builder.spawn(move || poll_while_wanted(&gpu, &receiver))?))
+            }
+        };
+        sender.send(interest).map_err(|_| std::io::Error::other("the thread has stopped"))
+    }
+}
+
+fn poll_while_wanted(gpu: &Gpu, receiver: &Receiver<Interest>) {
+    while let Ok(first) = receiver.recv() {
+        let mut interests = vec![first];
+        loop {
+            interests.extend(receiver.try_iter());
+            interests.retain(|interest| {
+                interest.upgrade().is_some_and(|completion| !completion.check(gpu))
+            });
+            let wanted =
+                interests.iter().filter_map(|interest| Some(Arc::clone(&*interest.upgrade()?)));
+            let Some(earliest) = wanted.min_by_key(|completion| completion.submission()) else {
+                break;
+            };
+            poll_until(gpu, &earliest, Some(Instant::now() + WAIT_SLICE));
+        }
+    }
+}
+
+/// Joins the thread, so that it is never the one tearing the device down while the process exits.
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        if let Some((sender, handle)) = self.thread.get_mut().take() {
+            drop(sender);
+            if handle.thread().id() != thread::current().id() {
+                let _ = handle.join();
+            }
+        }
+    }
+}
