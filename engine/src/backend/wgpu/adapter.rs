@@ -8,6 +8,10 @@ use wgpu::{Adapter, AdapterInfo, Backend, DeviceType, Features};
 use crate::plan::Capabilities;
 use crate::{DeviceInfo, ErrorKind, Result};
 
+#[cfg(target_family = "wasm")]
+const NO_ADAPTER: &str = "the browser offers no WebGPU adapter. It needs WebGPU turned on, and a \
+    page from HTTPS or localhost";
+#[cfg(not(target_family = "wasm"))]
 const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or DirectX 12 driver. \
     On Debian or Ubuntu, `sudo apt-get install mesa-vulkan-drivers` also works with no GPU";
 
@@ -116,7 +120,13 @@ fn wgpu_feature(feature: Feature) -> Features {
     Features::from_name(feature.name()).unwrap_or_default()
 }
 
+#[cfg(target_family = "wasm")]
+fn multiplies_f16_blocks(_: &wgpu::Device) -> bool {
+    false
+}
+
 /// Only the adapter knows its shapes, and a device leads back to it only through wgpu-core.
+#[cfg(not(target_family = "wasm"))]
 fn multiplies_f16_blocks(device: &wgpu::Device) -> bool {
     use wgpu::CooperativeScalarType::{F16, F32};
     let shapes = device.as_core().map(|core| core.adapter().cooperative_matrix_properties());
