@@ -9,3 +9,14 @@ pub(crate) fn allow(instead: &'static str) -> Result<()> {
         false => Ok(()),
     }
 }
+
+/// Blocks on `twin`, whose name is `instead`.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn on<T>(twin: impl Future<Output = Result<T>>, _instead: &'static str) -> Result<T> {
+    pollster::block_on(twin)
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn on<T>(_twin: impl Future<Output = Result<T>>, instead: &'static str) -> Result<T> {
+    Err(ErrorKind::WouldBlock { instead }.into())
+}

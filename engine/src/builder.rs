@@ -2,7 +2,7 @@
 
 use crate::backend::wgpu::{WgpuBackend, adapter};
 use crate::plan::Settings;
-use crate::{Engine, Result};
+use crate::{Engine, Result, blocking};
 
 /// Something that can run recordings.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,12 +41,13 @@ impl DeviceInfo {
     }
 }
 
-/// The devices on this machine, best first. [`EngineBuilder::device`] takes an index into this list.
+/// [`devices_async`], blocking. A browser does not have it.
+#[cfg(not(target_family = "wasm"))]
 pub fn devices() -> Vec<DeviceInfo> {
     pollster::block_on(devices_async())
 }
 
-/// [`devices`], without blocking.
+/// The devices on this machine, best first. [`EngineBuilder::device`] takes an index into this list.
 pub async fn devices_async() -> Vec<DeviceInfo> {
     adapter::ranked().await.iter().map(|adapter| adapter::describe(&adapter.get_info())).collect()
 }
@@ -65,7 +66,7 @@ impl EngineBuilder {
         Self { selector: None, settings: Settings::default(), max_runs_in_flight: 8 }
     }
 
-    /// Chooses the device by its index in [`devices`] or by part of its name, in any case.
+    /// Chooses the device by its index in [`devices_async`] or by part of its name, in any case.
     ///
     /// The default is the environment variable `GPUREEL_DEVICE` or, without it, the best device.
     pub fn device(mut self, selector: &str) -> Self {
@@ -98,7 +99,7 @@ impl EngineBuilder {
 
     /// Opens a device of the engine's own, with the adapter's limits and compute features.
     pub fn build(self) -> Result<Engine> {
-        pollster::block_on(self.build_async())
+        blocking::on(self.build_async(), "`Engine::builder().build_async()`")
     }
 
     /// [`build`](Self::build), without blocking.

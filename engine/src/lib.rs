@@ -50,7 +50,9 @@ pub use gpureel_recording::{
 /// The version of wgpu that the engine runs on.
 pub use wgpu;
 
-pub use builder::{DeviceInfo, EngineBuilder, devices, devices_async};
+#[cfg(not(target_family = "wasm"))]
+pub use builder::devices;
+pub use builder::{DeviceInfo, EngineBuilder, devices_async};
 pub use downloads::{Downloads, View};
 pub use engine::Engine;
 pub use inputs::{Inputs, Supplies};

@@ -2,12 +2,15 @@
 
 pub(crate) mod adapter;
 mod bind_groups;
+#[cfg(target_family = "wasm")]
+mod browser;
 mod buffers;
 mod claims;
 mod completion;
 mod device;
 mod encode;
 mod frame;
+#[cfg(not(target_family = "wasm"))]
 mod native;
 mod pipelines;
 
@@ -29,9 +32,12 @@ use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
 use bind_groups::BindGroups;
+#[cfg(target_family = "wasm")]
+use browser as platform;
 use buffers::{Buffers, Demand, Numbered};
 use claims::{Claim, Claims, Delivery};
 use device::Gpu;
+#[cfg(not(target_family = "wasm"))]
 use native as platform;
 use pipelines::{Pipeline, Pipelines};
 use platform::Waiter;
