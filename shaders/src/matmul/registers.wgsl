@@ -34,13 +34,15 @@ fn main(
     if group_index(group, groups) >= shape.groups {
         return;
     }
-    tile = find_tile(group_index(group, groups));
+    // Loops around a barrier are bounded by this, since a browser takes no private variable for uniform.
+    let found = find_tile(group_index(group, groups));
+    tile = found;
     let x = lane % LANES_ACROSS;
     let y = lane / LANES_ACROSS;
     let run_len = select(shape.part_len, RUN_LEN, HAS_RUNS);
     fetch(lane, tile.first);
-    for (var run = tile.first; run < tile.end; run += run_len) {
-        let end = min(run + run_len, tile.end);
+    for (var run = found.first; run < found.end; run += run_len) {
+        let end = min(run + run_len, found.end);
         for (var position = run; position < end; position += DEPTH) {
             publish(lane);
             fetch(lane, position + DEPTH);
