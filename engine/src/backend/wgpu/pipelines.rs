@@ -1,6 +1,5 @@
 //! The shader registry: a pipeline for each kernel, found by content and built on first use.
 
-use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
@@ -12,6 +11,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::device::{Gpu, if_ready};
+use super::platform::shader_source;
 use crate::{ErrorKind, Result, Statistics, parallel};
 
 const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
@@ -143,7 +143,7 @@ impl Pipelines {
 fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
     let mut reasons = Vec::new();
     let compiled = gpu.guarded(|| {
-        let module = shader_module(gpu, kernel);
+        let module = shader_module(gpu, kernel, shader_source(gpu, kernel)?);
         reasons = if_ready(module.get_compilation_info()).map_or(Vec::new(), |info| info.messages);
         Ok(module)
     });
@@ -156,8 +156,7 @@ fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
 }
 
 #[allow(unsafe_code, reason = "gpureel's own kernels go without some run-time checks")]
-fn shader_module(gpu: &Gpu, kernel: &Kernel) -> wgpu::ShaderModule {
-    let source = wgpu::ShaderSource::Naga(Cow::Owned(kernel.module().clone()));
+fn shader_module(gpu: &Gpu, kernel: &Kernel, source: wgpu::ShaderSource<'_>) -> wgpu::ShaderModule {
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
     let all = wgpu::ShaderRuntimeChecks::checked();
     let checks = match kernel.checks() {

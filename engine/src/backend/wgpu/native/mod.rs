@@ -6,10 +6,12 @@
 
 mod waiting;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wgpu::{ErrorScopeGuard, wgc, wgt};
+use gpureel_recording::Kernel;
+use wgpu::{ErrorScopeGuard, ShaderSource, wgc, wgt};
 
 use super::device::{Gpu, Submission, caught, if_ready};
 use crate::{Error, Result};
@@ -78,6 +80,10 @@ impl Gpu {
             None => self.device.poll(wgpu::PollType::Poll).is_ok(),
         }
     }
+}
+
+pub(super) fn shader_source(_: &Gpu, kernel: &Kernel) -> Result<ShaderSource<'static>> {
+    Ok(ShaderSource::Naga(Cow::Owned(kernel.module().clone())))
 }
 
 fn causes(error: &dyn std::error::Error) -> String {

@@ -3,6 +3,8 @@
 //! So every guarded call seems to succeed, and leaves its error scopes here. A *verdict* covers the
 //! calls since the last one, which on a browser's one thread are those of one run or compile.
 
+mod wgsl;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
@@ -14,6 +16,7 @@ use super::completion::Completion;
 use super::device::{Gpu, Submission, caught};
 use crate::backend::Later;
 use crate::{Error, Result, blocking};
+pub(super) use wgsl::shader_source;
 
 #[derive(Clone)]
 pub(super) struct Platform(Arc<Heard>);
