@@ -81,8 +81,8 @@ impl EngineBuilder {
         self
     }
 
-    /// Limits the device memory of transient and persistent buffers together. Staging and imported
-    /// buffers do not count.
+    /// Limits the device memory of transient and persistent buffers and images together. Staging and
+    /// imports do not count.
     ///
     /// Plans give up width to fit, and the pool gives up what it kept. The default is no limit.
     pub fn memory_budget(mut self, size_bytes: u64) -> Self {
@@ -97,7 +97,7 @@ impl EngineBuilder {
         self
     }
 
-    /// Opens a device of the engine's own, with the adapter's limits and compute features.
+    /// Opens a device of the engine's own, with the adapter's limits and useful features.
     pub fn build(self) -> Result<Engine> {
         blocking::on(self.build_async(), "`Engine::builder().build_async()`")
     }

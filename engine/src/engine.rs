@@ -13,8 +13,8 @@ use crate::blocking;
 use crate::inputs::Supplied;
 use crate::plan::{self, Budget, Plan, ScheduleCache, Settings};
 use crate::{
-    DeviceInfo, Downloads, EngineBuilder, ErrorKind, Inputs, Persistent, Program, Recording,
-    Result, Shader, Statistics,
+    DeviceInfo, Downloads, DrawShader, EngineBuilder, ErrorKind, ImageDesc, Inputs, Persistent,
+    PersistentImage, Program, Recording, Result, Shader, Statistics,
 };
 
 /// Plans and runs [`Recording`]s on one device.
@@ -87,11 +87,25 @@ impl Engine {
             .map_err(|kind| (*kind).into())
     }
 
+    /// [`register`](Self::register), for a draw. What depends on its targets is checked with each draw.
+    pub fn register_draw(&self, shader: &DrawShader) -> Result<()> {
+        plan::check_draw_shader(shader, self.0.backend.capabilities())
+            .map_err(|kind| (*kind).into())
+    }
+
     /// Creates a buffer of `len` zeros that keeps its contents from run to run.
     ///
     /// A recording reaches it through an [`External`](crate::External) port.
     pub fn persistent<T: Pod>(&self, len: usize) -> Result<Persistent<T>> {
         Persistent::new(self, len)
+    }
+
+    /// Creates an image of zeros that keeps its texels from run to run. It allows every use that the
+    /// device has for its format.
+    ///
+    /// A recording reaches it through an [`ExternalImage`](crate::ExternalImage) port.
+    pub fn persistent_image(&self, desc: ImageDesc) -> Result<PersistentImage> {
+        PersistentImage::new(self, desc)
     }
 
     /// Plans `recording` and submits it, without waiting for it to finish.

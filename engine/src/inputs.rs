@@ -3,13 +3,16 @@
 use std::fmt;
 
 use bytemuck::Pod;
-use gpureel_recording::Id;
+use gpureel_recording::{Id, ImageLayout};
 use smallvec::SmallVec;
 
 use crate::persistent::Allocation;
 use crate::plan::WORD_BYTES;
 use crate::plan::work::{Port, Work};
-use crate::{Engine, ErrorKind, External, Input, Param, Persistent, Result};
+use crate::{
+    Callback, CallbackPass, Engine, ErrorKind, External, ExternalImage, Input, Param, Persistent,
+    PersistentImage, Result, describe_texture,
+};
 
 /// The values of a recording's ports for one run. They are borrowed only until the run is submitted.
 #[derive(Clone, Default)]
@@ -24,9 +27,14 @@ pub struct Inputs<'a> {
 /// | [`Input<T>`] | `&[T]`, `&[T; N]` or `&Vec<T>` of the port's length |
 /// | [`Param<T>`] | `T` |
 /// | [`External<T>`] | `&Persistent<T>` of the port's length, or a `&wgpu::Buffer` at least that long |
+/// | [`ExternalImage`] | `&PersistentImage` or `&wgpu::Texture` of the port's description |
+/// | [`Callback`] | `&\|pass: &mut CallbackPass\| -> Result<()>`, which must be `Sync` |
 ///
 /// A `wgpu::Buffer` needs the usages of what is done with it. A write, clear or copy that is not in
 /// whole 4-byte words runs as a shader, and so needs `STORAGE`.
+///
+/// A `wgpu::Texture` needs its usages too. A clear counts as a draw, but zeroing a 1D or 3D texture,
+/// or one that cannot be drawn to, counts as a copy.
 pub trait Supplies<'a, P>: sealed::IntoEntry<'a, P> {}
 
 impl<'a, P, V: sealed::IntoEntry<'a, P>> Supplies<'a, P> for V {}
@@ -51,7 +59,15 @@ enum Value<'a> {
 pub(crate) enum Supplied<'a> {
     Bytes(&'a [u8]),
     Persistent(&'a Allocation),
-    Imported(&'a wgpu::Buffer),
+    Imported(Imported<'a>),
+    Callback(&'a (dyn Fn(&mut CallbackPass<'_>) -> Result<()> + Sync)),
+}
+
+/// One of the caller's own wgpu objects.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Imported<'a> {
+    Buffer(&'a wgpu::Buffer),
+    Texture(&'a wgpu::Texture),
 }
 
 macro_rules! borrowed {
@@ -70,7 +86,31 @@ borrowed! {
     [] Input <- Vec<T> => |data| Supplied::Bytes(bytemuck::cast_slice(data));
     [const N: usize] Input <- [T; N] => |data| Supplied::Bytes(bytemuck::cast_slice(data));
     [] External <- Persistent<T> => |buffer| Supplied::Persistent(&buffer.untyped);
-    [] External <- wgpu::Buffer => |buffer| Supplied::Imported(buffer);
+    [] External <- wgpu::Buffer => |buffer| Supplied::Imported(Imported::Buffer(buffer));
+}
+
+impl<'a> sealed::IntoEntry<'a, ExternalImage> for &'a PersistentImage {
+    fn into_entry(self, port: ExternalImage) -> sealed::Entry<'a> {
+        sealed::Entry(port.image().0.id, Value::Borrowed(Supplied::Persistent(&self.untyped)))
+    }
+}
+
+impl<'a> sealed::IntoEntry<'a, ExternalImage> for &'a wgpu::Texture {
+    fn into_entry(self, port: ExternalImage) -> sealed::Entry<'a> {
+        sealed::Entry(
+            port.image().0.id,
+            Value::Borrowed(Supplied::Imported(Imported::Texture(self))),
+        )
+    }
+}
+
+impl<'a, F> sealed::IntoEntry<'a, Callback> for &'a F
+where
+    F: Fn(&mut CallbackPass<'_>) -> Result<()> + Sync,
+{
+    fn into_entry(self, port: Callback) -> sealed::Entry<'a> {
+        sealed::Entry(port.0, Value::Borrowed(Supplied::Callback(self)))
+    }
 }
 
 impl<'a, T: Pod> sealed::IntoEntry<'a, Param<T>> for T {
@@ -117,11 +157,19 @@ fn check(value: Supplied<'_>, port: &Port, engine: &Engine) -> Result<()> {
     let name = || port.name.clone();
     let (what, given_bytes) = match value {
         Supplied::Bytes(bytes) => ("the data supplied", bytes.len() as u64),
-        Supplied::Persistent(buffer) if buffer.belongs_to(engine) => {
-            ("the persistent buffer", buffer.size_bytes)
+        Supplied::Callback(_) => return Ok(()),
+        Supplied::Persistent(persistent) if !persistent.belongs_to(engine) => {
+            return Err(ErrorKind::ForeignPersistent { port: name() }.into());
         }
-        Supplied::Persistent(_) => return Err(ErrorKind::ForeignPersistent { port: name() }.into()),
-        Supplied::Imported(buffer) => {
+        Supplied::Persistent(Allocation { image: Some(image), .. }) => {
+            return check_image(image, port);
+        }
+        Supplied::Persistent(buffer) => ("the persistent buffer", buffer.size_bytes),
+        Supplied::Imported(imported @ Imported::Texture(texture)) => {
+            check_image(&describe_texture(texture)?.0, port)?;
+            return engine.0.backend.check_import(imported, port);
+        }
+        Supplied::Imported(imported @ Imported::Buffer(buffer)) => {
             let (given_bytes, needed_bytes) =
                 (buffer.size(), port.size_bytes.next_multiple_of(WORD_BYTES));
             if given_bytes < needed_bytes {
@@ -129,7 +177,7 @@ fn check(value: Supplied<'_>, port: &Port, engine: &Engine) -> Result<()> {
                     ErrorKind::ImportTooSmall { port: name(), given_bytes, needed_bytes }.into()
                 );
             }
-            return engine.0.backend.check_import(buffer, port);
+            return engine.0.backend.check_import(imported, port);
         }
     };
     if given_bytes == port.size_bytes {
@@ -141,7 +189,13 @@ fn check(value: Supplied<'_>, port: &Port, engine: &Engine) -> Result<()> {
         .into())
 }
 
-/// The plan takes each port for a buffer of its own, which is safe only for those that it just reads.
+fn check_image(given: &ImageLayout, port: &Port) -> Result<()> {
+    let Some(expected) = port.image.filter(|expected| expected != given) else { return Ok(()) };
+    let (given, expected) = (given.to_string(), expected.to_string());
+    Err(ErrorKind::ImageMismatch { port: port.name.clone(), given, expected }.into())
+}
+
+/// The plan takes each port for an object of its own, which is safe only for those that it just reads.
 fn check_aliases(supplied: &[Supplied<'_>], ports: &[Port]) -> Result<()> {
     let is_same = |a: Supplied<'_>, b: Supplied<'_>| match (a, b) {
         (Supplied::Persistent(a), Supplied::Persistent(b)) => std::ptr::eq(a, b),

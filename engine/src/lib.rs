@@ -34,6 +34,7 @@ mod builder;
 mod downloads;
 mod engine;
 mod inputs;
+mod interop;
 mod parallel;
 mod persistent;
 mod plan;
@@ -43,20 +44,25 @@ mod statistics;
 #[cfg(feature = "files")]
 pub use gpureel_recording::job::*;
 pub use gpureel_recording::{
-    Binding, Bindings, BufProxy, Command, CommandKind, Download, Error, ErrorKind, Extent,
-    External, Grid, Input, IntoData, Location, Order, Param, Recording, Reduction, Region, Result,
-    Scalar, Shader, ShaderBuilder,
+    AddressMode, Binding, Bindings, Blend, BlendFactor, BlendOperation, BufProxy, Callback,
+    Command, CommandKind, Compare, Download, Draw, DrawShader, DrawState, Error, ErrorKind, Extent,
+    External, ExternalImage, Face, Filter, Format, FrontFace, Grid, ImageDesc, ImageProxy,
+    ImageRect, IndexType, Input, IntoData, Location, Order, Param, Recording, Reduction, Region,
+    Result, Sampler, Scalar, Shader, ShaderBuilder, Stencil, StencilOperation, Topology,
+    VertexFormat, VertexLayout,
 };
 /// The version of wgpu that the engine runs on.
 pub use wgpu;
 
+pub use backend::wgpu::CallbackPass;
 #[cfg(not(target_family = "wasm"))]
 pub use builder::devices;
 pub use builder::{DeviceInfo, EngineBuilder, devices_async};
 pub use downloads::{Downloads, View};
 pub use engine::Engine;
 pub use inputs::{Inputs, Supplies};
-pub use persistent::Persistent;
+pub use interop::{describe_texture, format_from_wgpu, format_to_wgpu};
+pub use persistent::{Persistent, PersistentImage};
 pub use program::Program;
 pub use statistics::Statistics;
 

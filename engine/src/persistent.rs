@@ -1,4 +1,4 @@
-//! Buffers that keep their contents between runs.
+//! Buffers and images that keep their contents between runs.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use bytemuck::Pod;
-use gpureel_recording::Element;
+use gpureel_recording::{Element, ImageLayout};
 
 use crate::backend::Memory;
 use crate::engine::Shared;
-use crate::plan::{Budget, WORD_BYTES};
-use crate::{Engine, ErrorKind, Result};
+use crate::plan::{Budget, WORD_BYTES, check_image};
+use crate::{Engine, ErrorKind, ImageDesc, Result};
 
 /// A device buffer of `T` that keeps its contents between runs, from [`Engine::persistent`].
 ///
@@ -22,9 +22,19 @@ pub struct Persistent<T> {
     element: PhantomData<fn() -> T>,
 }
 
+/// A device image that keeps its texels between runs, from [`Engine::persistent_image`].
+///
+/// Supply it to an [`ExternalImage`](crate::ExternalImage) port. Dropping it frees its memory once
+/// the runs that use it have finished.
+pub struct PersistentImage {
+    pub(crate) untyped: Allocation,
+    desc: ImageDesc,
+}
+
 pub(crate) struct Allocation {
     pub(crate) memory: Memory,
     pub(crate) size_bytes: u64,
+    pub(crate) image: Option<ImageLayout>,
     reservation: Reservation,
 }
 
@@ -52,7 +62,10 @@ impl<T: Pod> Persistent<T> {
         }
         let reservation = Reservation::new(engine, needed)?;
         let memory = backend.allocate(needed, engine.budget().available_bytes())?;
-        Ok(Self { untyped: Allocation { memory, size_bytes, reservation }, element: PhantomData })
+        Ok(Self {
+            untyped: Allocation { memory, size_bytes, image: None, reservation },
+            element: PhantomData,
+        })
     }
 
     /// The number of elements.
@@ -63,6 +76,33 @@ impl<T: Pod> Persistent<T> {
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.untyped.size_bytes == 0
+    }
+}
+
+impl PersistentImage {
+    pub(crate) fn new(engine: &Engine, desc: ImageDesc) -> Result<Self> {
+        let (layout, backend) = (desc.0, &engine.0.backend);
+        let describe = || "the persistent image".to_owned();
+        if let Some(problem) = layout.problem() {
+            return Err(ErrorKind::InvalidImage { image: describe(), problem }.into());
+        }
+        check_image(&layout, describe, backend.capabilities()).map_err(|kind| *kind)?;
+        let size_bytes = layout.size_bytes();
+        let reservation = Reservation::new(engine, size_bytes)?;
+        let memory = match layout.is_empty() {
+            // No node ever uses it.
+            true => Box::new(()),
+            false => backend.allocate_image(layout, engine.budget().available_bytes())?,
+        };
+        Ok(Self {
+            untyped: Allocation { memory, size_bytes, image: Some(layout), reservation },
+            desc,
+        })
+    }
+
+    /// Its description, which is also that of a port that can take it.
+    pub fn desc(&self) -> ImageDesc {
+        self.desc
     }
 }
 
@@ -101,5 +141,11 @@ impl Drop for Reservation {
 impl<T> fmt::Debug for Persistent<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Persistent").field("size_bytes", &self.untyped.size_bytes).finish()
+    }
+}
+
+impl fmt::Debug for PersistentImage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PersistentImage").field(&self.desc).finish()
     }
 }

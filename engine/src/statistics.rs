@@ -10,12 +10,20 @@ pub struct Statistics {
     pub submits: u64,
     /// Compute passes encoded so far.
     pub passes: u64,
+    /// Render passes encoded so far, apart from those of callbacks.
+    pub render_passes: u64,
     /// Recordings that had to be scheduled so far.
     pub plans_made: u64,
     /// Recordings that reused the schedule of an earlier one so far.
     pub plans_reused: u64,
     /// Buffers created so far, staging included.
     pub buffers_created: u64,
+    /// Images created so far.
+    pub images_created: u64,
+    /// Views of images created so far.
+    pub views_created: u64,
+    /// Samplers created so far.
+    pub samplers_created: u64,
     /// Bind groups created so far.
     pub bind_groups_created: u64,
     /// Pipelines created so far.
@@ -23,9 +31,9 @@ pub struct Statistics {
 
     /// Runs submitted and not yet known to have finished.
     pub runs_in_flight: u64,
-    /// Device memory in the pool for transient buffers.
+    /// Device memory in the pool for transient buffers and images.
     pub transient_bytes: u64,
-    /// Device memory in persistent buffers.
+    /// Device memory in persistent buffers and images.
     pub persistent_bytes: u64,
     /// Memory for uploads and downloads, in use or kept for reuse.
     pub staging_bytes: u64,

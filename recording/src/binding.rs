@@ -1,13 +1,16 @@
-//! What a dispatch binds to its shader's variables.
+//! What a dispatch or a draw binds to its shader's variables.
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use crate::{BufProxy, BufRange, Element, Id, Param};
+use crate::{
+    BufProxy, BufRange, Element, Id, ImageProxy, ImageRange, Param, Sampler, SamplerParts,
+};
 
-/// One thing bound to a shader variable: a [`BufProxy`], a [`Param`] or an inline value.
+/// One thing bound to a shader variable: a [`BufProxy`], an [`ImageProxy`], a [`Sampler`], a [`Param`]
+/// or an inline value.
 ///
-/// Proxies and parameters convert by themselves, and a pair such as `("src", x)` binds by the
+/// All but the last convert by themselves, and a pair such as `("src", x)` binds by the
 /// variable's name.
 #[derive(Clone, Debug)]
 pub struct Binding<'a> {
@@ -20,10 +23,12 @@ pub(crate) enum Bound {
     Buffer(BufRange),
     Inline(Element, SmallVec<[u8; 32]>),
     Param(Element, Id),
+    Image(ImageRange),
+    Sampler(SamplerParts),
 }
 
 impl Binding<'_> {
-    /// A value for a `var<uniform>` or `var<immediate>` that belongs to this dispatch alone.
+    /// A value for a `var<uniform>` or `var<immediate>` that belongs to this dispatch or draw alone.
     ///
     /// `T` must have the variable's layout. Padding at its end may be left out.
     #[inline]
@@ -47,6 +52,20 @@ impl<T> From<BufProxy<T>> for Binding<'_> {
     }
 }
 
+impl From<ImageProxy> for Binding<'_> {
+    #[inline]
+    fn from(image: ImageProxy) -> Self {
+        Bound::Image(image.0).into_binding()
+    }
+}
+
+impl From<Sampler> for Binding<'_> {
+    #[inline]
+    fn from(sampler: Sampler) -> Self {
+        Bound::Sampler(sampler.0).into_binding()
+    }
+}
+
 impl<T: Pod> From<Param<T>> for Binding<'_> {
     #[inline]
     fn from(param: Param<T>) -> Self {
@@ -61,7 +80,7 @@ impl<'a, B: Into<Binding<'a>>> From<(&'a str, B)> for Binding<'a> {
     }
 }
 
-/// All the bindings of a dispatch or a map: one [`Binding`], or a tuple, array or `Vec` of them.
+/// All the bindings of a dispatch, a draw or a map: one [`Binding`], or a tuple, array or `Vec` of them.
 ///
 /// Bindings without a name go to the variables that the entry point uses, in order of `@group` and
 /// `@binding`, with a `var<immediate>` last. If there are as many as the module declares, they go
@@ -89,6 +108,8 @@ macro_rules! lone {
 lone! {
     [] Binding<'a>;
     [T] BufProxy<T>;
+    [] ImageProxy;
+    [] Sampler;
     [T: Pod] Param<T>;
     [B: Into<Binding<'a>>] (&'a str, B);
 }

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{BufRange, Bytes, Element, Id, Location, Operation};
+use crate::{
+    BufRange, Bytes, CallbackCall, DrawCall, Element, Id, ImageOp, Location, Operation,
+    SamplerParts,
+};
 
 /// One command.
 #[derive(Debug)]
@@ -32,6 +35,12 @@ pub enum Op {
     Download { from: BufRange, id: Id },
     /// Runs a standard operation.
     Standard(Box<Operation>),
+    /// Fills, copies or reads an image.
+    Image(Box<ImageOp>),
+    /// Draws to images.
+    Draw(Box<DrawCall>),
+    /// Runs the caller's own code.
+    Callback(Box<CallbackCall>),
 }
 
 /// Where an upload's data comes from.
@@ -70,4 +79,8 @@ pub enum Value {
     Inline(Element, usize),
     /// The value that each run supplies for this port.
     Param(Id),
+    /// The view at this index of [`Contents::images`](crate::Contents).
+    Image(u32),
+    /// A sampler.
+    Sampler(SamplerParts),
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -26,10 +27,26 @@ impl<T> AsRef<[T]> for SharedVec<T> {
     }
 }
 
+struct Window(Bytes, Range<usize>);
+
+impl AsRef<[u8]> for Window {
+    fn as_ref(&self) -> &[u8] {
+        &self.0.as_slice()[self.1.clone()]
+    }
+}
+
 impl Bytes {
     /// Takes `owner` without copying its elements.
     pub fn new<T: Pod>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
         Self(Arc::new(Typed(owner, PhantomData)))
+    }
+
+    /// Some of the bytes, without a copy.
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        if range.len() == self.as_slice().len() {
+            return self.clone();
+        }
+        Self(Arc::new(Window(self.clone(), range)))
     }
 
     /// The bytes.

@@ -1,4 +1,4 @@
-//! The buffers and ports that a recording declares, and how a proxy finds its own.
+//! The buffers, images and ports that a recording declares, and how a proxy finds its own.
 //!
 //! An [`Id`] is an origin, unique in the process, and a number within that origin. A recording
 //! hands out ids from one origin at a time, so each origin's declarations are contiguous and a
@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 
-use crate::{Element, Location};
+use crate::{Element, ImageLayout, Location};
 
-/// Names a buffer, port or download, uniquely in the process.
+/// Names a buffer, image, port or download, uniquely in the process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id {
     origin: u64,
@@ -20,26 +20,28 @@ pub struct Id {
 /// Where a declared resource gets its contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A transient buffer that starts as zeros.
+    /// A transient buffer or image that starts as zeros.
     Zeroed,
-    /// A transient buffer whose contents are unspecified until written.
+    /// A transient buffer or image whose contents are unspecified until written.
     Scratch,
     /// A transient buffer that each run fills through a port.
     Input,
     /// An inline value that each run supplies through a port.
     Param,
-    /// A persistent or imported buffer that each run supplies through a port.
+    /// A persistent or imported buffer or image that each run supplies through a port.
     External,
+    /// A function that each run supplies through a port.
+    Callback,
 }
 
 impl Kind {
     /// Whether a run must supply something for it.
     pub fn is_port(self) -> bool {
-        matches!(self, Self::Input | Self::Param | Self::External)
+        matches!(self, Self::Input | Self::Param | Self::External | Self::Callback)
     }
 }
 
-/// One declared buffer or port.
+/// One declared buffer, image or port.
 #[derive(Debug)]
 pub struct Declaration {
     /// Its identity.
@@ -52,7 +54,9 @@ pub struct Declaration {
     pub size_bytes: u64,
     /// Its dimensions, if it has other than one.
     pub shape: Option<Box<[u64]>>,
-    /// A port's name or a buffer's label.
+    /// What it is, if it is an image.
+    pub image: Option<Box<ImageLayout>>,
+    /// A port's name, or the label of a buffer or image.
     pub name: Option<Box<str>>,
     /// Where it was declared.
     pub location: Location,
@@ -63,6 +67,7 @@ impl Declaration {
     pub fn describe(&self) -> String {
         match &self.name {
             Some(name) => format!("`{name}`"),
+            None if self.image.is_some() => format!("the image from {}", self.location),
             None => format!("the buffer from {}", self.location),
         }
     }

@@ -103,6 +103,28 @@ pub fn nearest_f16(value: f64) -> f16 {
     })
 }
 
+/// An `f32` that can be hashed and compared, by its bits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Bits(u32);
+
+impl Bits {
+    /// The bits of `value`.
+    pub const fn of(value: f32) -> Self {
+        Self(value.to_bits())
+    }
+
+    /// The number.
+    pub const fn get(self) -> f32 {
+        f32::from_bits(self.0)
+    }
+}
+
+impl fmt::Debug for Bits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
 /// One element of a buffer: a number, or a Rust struct or array of which only the size is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Element {

@@ -4,22 +4,23 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::{
-    BufProxy, BufRange, Contents, Location, Op, Operation, Recorded, Role, Shader, Workgroups,
+    BufProxy, BufRange, Contents, DrawShader, ImageOp, ImageProxy, Location, Op, Operation,
+    Recorded, Role, Shader, Workgroups,
 };
 
 /// What a [`Command`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CommandKind {
-    /// Fills a range from the host: an upload, a write or an input.
+    /// Fills a range or an image from the host: an upload, a write or an input.
     Upload,
-    /// Fills a range with zeros.
+    /// Fills a range with zeros, or an image with one value.
     Clear,
-    /// Copies one range to another.
+    /// Copies between ranges or images.
     Copy,
     /// Runs a shader.
     Dispatch,
-    /// Captures a range for the host.
+    /// Captures a range or an image for the host.
     Download,
     /// See [`Recording::map`](crate::Recording::map).
     Map,
@@ -37,6 +38,12 @@ pub enum CommandKind {
     Matmul,
     /// See [`Recording::transpose`](crate::Recording::transpose).
     Transpose,
+    /// See [`Recording::draw`](crate::Recording::draw).
+    Draw,
+    /// See [`Recording::resolve`](crate::Recording::resolve).
+    Resolve,
+    /// See [`Recording::callback`](crate::Recording::callback).
+    Callback,
 }
 
 /// The part of a buffer that a [`Command`] reads or writes.
@@ -83,6 +90,17 @@ impl<'a> Command<'a> {
             Op::Copy { .. } => CommandKind::Copy,
             Op::Dispatch { .. } => CommandKind::Dispatch,
             Op::Download { .. } => CommandKind::Download,
+            Op::Draw(_) => CommandKind::Draw,
+            Op::Callback(_) => CommandKind::Callback,
+            Op::Image(ref op) => match **op {
+                ImageOp::Upload { .. } => CommandKind::Upload,
+                ImageOp::Download { .. } => CommandKind::Download,
+                ImageOp::Clear { .. } => CommandKind::Clear,
+                ImageOp::Copy { .. } | ImageOp::FromBuffer { .. } | ImageOp::ToBuffer { .. } => {
+                    CommandKind::Copy
+                }
+                ImageOp::Resolve { .. } => CommandKind::Resolve,
+            },
             Op::Standard(ref operation) => match **operation {
                 Operation::Map { .. } => CommandKind::Map,
                 Operation::Reduce { .. } => CommandKind::Reduce,
@@ -114,6 +132,14 @@ impl<'a> Command<'a> {
         }
     }
 
+    /// The shader of a draw.
+    pub fn draw_shader(&self) -> Option<&'a DrawShader> {
+        match &self.recorded.op {
+            Op::Draw(call) => Some(&call.shader),
+            _ => None,
+        }
+    }
+
     /// The workgroup counts of a dispatch that is not indirect.
     pub fn workgroups(&self) -> Option<[u32; 3]> {
         match self.recorded.op {
@@ -122,14 +148,30 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// What it can read. A `read_write` binding is both read and written.
+    /// What it can read of buffers. A `read_write` binding is both read and written.
     pub fn reads(&self) -> Vec<Region> {
         self.regions_except(Role::Overwrite)
     }
 
-    /// What it can write.
+    /// What it can write of buffers.
     pub fn writes(&self) -> Vec<Region> {
         self.regions_except(Role::Read)
+    }
+
+    /// The views of images that it can read. A draw reads its targets, and a write to a rectangle
+    /// the rest of that view.
+    pub fn images_read(&self) -> Vec<ImageProxy> {
+        self.images_except(Role::Overwrite)
+    }
+
+    /// The views of images that it can write.
+    pub fn images_written(&self) -> Vec<ImageProxy> {
+        self.images_except(Role::Read)
+    }
+
+    fn images_except(&self, unwanted: Role) -> Vec<ImageProxy> {
+        let images = self.contents.images_of(&self.recorded.op).into_iter();
+        images.filter(|&(_, role)| role != unwanted).map(|(view, _)| ImageProxy(*view)).collect()
     }
 
     fn regions_except(&self, unwanted: Role) -> Vec<Region> {

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use foldhash::HashMap;
-use smallvec::SmallVec;
 
 use crate::binding::Bound;
 use crate::grid::Request;
 use crate::{
-    Argument, Binding, Bindings, BufProxy, BufRange, Command, Declaration, Declarations, Download,
-    Element, Error, ErrorKind, Extent, External, Grid, Id, Input, IntoData, Kind, Location, Op,
-    Param, Payload, Recorded, Role, Shader, Space, Value, Workgroups, suggest,
+    Argument, Binding, Bindings, BufProxy, BufRange, Command, Contents, Declaration, Download,
+    Element, Error, ErrorKind, Extent, External, Grid, Id, ImageDesc, ImageRange, Input, IntoData,
+    Kind, Location, Op, Param, Payload, Recorded, Shader, Value, Workgroups, suggest,
 };
 
 /// A list of GPU commands, as plain data. It needs no engine and no device.
@@ -29,74 +28,14 @@ pub struct Recording {
     next_location: Option<Location>,
 }
 
-/// The tables behind a [`Recording`].
-#[derive(Debug, Default)]
-pub struct Contents {
-    /// Buffers and ports.
-    pub declarations: Declarations,
-    /// Commands, in order.
-    pub commands: Vec<Recorded>,
-    /// The shaders that dispatches use.
-    pub shaders: Vec<Shader>,
-    /// The arguments of all dispatches.
-    pub arguments: Vec<Argument>,
-    /// The bytes of all inline values.
-    pub inline_bytes: Vec<u8>,
-    /// The first mistake that was plain while recording.
-    pub mistake: Option<Error>,
-}
-
-impl Contents {
-    /// The arguments of one dispatch.
-    #[inline]
-    pub fn arguments_in(&self, range: &Range<u32>) -> &[Argument] {
-        &self.arguments[range.start as usize..range.end as usize]
-    }
-
-    /// The ranges that a command touches. A shader may leave any element as it was, so what it can
-    /// write it modifies.
-    pub fn ranges_of<'a>(&'a self, op: &'a Op) -> SmallVec<[(&'a BufRange, Role); 8]> {
-        let mut ranges = SmallVec::new();
-        match op {
-            Op::Upload { to, .. } | Op::Clear { range: to } => ranges.push((to, Role::Overwrite)),
-            Op::Copy { from, to } => ranges.extend([(from, Role::Read), (to, Role::Overwrite)]),
-            Op::Download { from, .. } => ranges.push((from, Role::Read)),
-            Op::Standard(operation) => ranges
-                .extend(operation.operands().iter().map(|operand| (operand.range, operand.role))),
-            Op::Dispatch { shader, workgroups, arguments } => {
-                if let Workgroups::Indirect(counts) = workgroups {
-                    ranges.push((counts, Role::Read));
-                }
-                let variables = self.shaders[*shader as usize].variables();
-                for Argument { variable, value } in self.arguments_in(arguments) {
-                    let variable = &variables[*variable as usize];
-                    if let Value::Buffer(range) = value
-                        && variable.used
-                    {
-                        let writes = variable.space == Space::ReadWrite;
-                        ranges.push((range, if writes { Role::Modify } else { Role::Read }));
-                    }
-                }
-            }
-        }
-        ranges
-    }
-
-    /// The error `kind`, placed at the command with this index.
-    #[cold]
-    pub fn error_at(&self, index: usize, kind: ErrorKind) -> Error {
-        let command = &self.commands[index];
-        Error::from(kind).at(command.location.clone()).in_command(index, command.label.as_deref())
-    }
-}
-
 impl Recording {
     /// An empty recording.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Names the next buffer or command, for errors and printed plans: `rec.label("blur").dispatch(..)`.
+    /// Names the next buffer, image or command, for errors, printed plans and graphics debuggers:
+    /// `rec.label("blur").dispatch(..)`.
     pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
         self.next_label = Some(label.into().into());
         self
@@ -187,26 +126,7 @@ impl Recording {
     pub fn join(&mut self, other: Recording) {
         let other = other.contents;
         let shaders: Vec<u32> = other.shaders.iter().map(|s| self.shader_index(s)).collect();
-        let own = &mut self.contents;
-        if own.mistake.is_none() {
-            own.mistake = other.mistake.map(|e| e.after_commands(own.commands.len()));
-        }
-        let argument_shift = own.arguments.len() as u32;
-        own.commands.extend(other.commands.into_iter().map(|mut command| {
-            if let Op::Dispatch { shader, arguments, .. } = &mut command.op {
-                *shader = shaders[*shader as usize];
-                *arguments = arguments.start + argument_shift..arguments.end + argument_shift;
-            }
-            command
-        }));
-        own.arguments.extend(other.arguments.into_iter().map(|mut argument| {
-            if let Value::Inline(_, offset) = &mut argument.value {
-                *offset += own.inline_bytes.len();
-            }
-            argument
-        }));
-        own.inline_bytes.extend(other.inline_bytes);
-        own.declarations.append(other.declarations);
+        self.contents.append(other, &shaders);
     }
 
     /// The commands recorded so far, for tools and tests.
@@ -253,6 +173,7 @@ impl Recording {
             element,
             size_bytes: checked_size.unwrap_or(0),
             shape: (sizes.as_deref().ok().filter(|s| s.len() != 1)).map(Box::from),
+            image: None,
             name: self.next_label.take(),
             location: self.location(),
         };
@@ -268,6 +189,41 @@ impl Recording {
         };
         self.contents.declarations.push(declaration);
         range
+    }
+
+    #[track_caller]
+    pub(crate) fn declare_image(&mut self, kind: Kind, ImageDesc(image): ImageDesc) -> ImageRange {
+        let id = self.contents.declarations.next_id();
+        let declaration = Declaration {
+            id,
+            kind,
+            element: image.format.scalar().into(),
+            size_bytes: image.size_bytes(),
+            shape: None,
+            image: Some(Box::new(image)),
+            name: self.next_label.take(),
+            location: self.location(),
+        };
+        if let Some(problem) = image.problem() {
+            let error =
+                Error::from(ErrorKind::InvalidImage { image: declaration.describe(), problem });
+            (self.contents.mistake).get_or_insert(error.at(declaration.location.clone()));
+        }
+        self.contents.declarations.push(declaration);
+        ImageRange::whole(id, image)
+    }
+
+    pub(crate) fn contents_mut(&mut self) -> &mut Contents {
+        &mut self.contents
+    }
+
+    /// For a call that both declares and records, and gives each the label.
+    pub(crate) fn pending_label(&self) -> Option<Box<str>> {
+        self.next_label.clone()
+    }
+
+    pub(crate) fn set_pending_label(&mut self, label: Option<Box<str>>) {
+        self.next_label = label;
     }
 
     #[cold]
@@ -297,13 +253,12 @@ impl Recording {
 
     #[track_caller]
     pub(crate) fn dispatch_list(&mut self, shader: &Shader, grid: Grid, bindings: &[Binding<'_>]) {
-        let first = self.contents.arguments.len() as u32;
-        let bound = self.push_arguments(shader, bindings);
+        let (arguments, bound) = self.push_arguments(shader, bindings);
         let workgroups = workgroups(grid, shader.workgroup_size());
         let op = Op::Dispatch {
             shader: self.shader_index(shader),
             workgroups: *workgroups.as_ref().unwrap_or(&Workgroups::Direct([0; 3])),
-            arguments: first..self.contents.arguments.len() as u32,
+            arguments,
         };
         self.push(op);
         if let Err(kind) = bound.and(workgroups) {
@@ -317,9 +272,21 @@ impl Recording {
         self.contents.mistake.get_or_insert(error);
     }
 
-    fn push_arguments(&mut self, shader: &Shader, bindings: &[Binding<'_>]) -> Mistake<()> {
+    /// Where the arguments went, and the mistake that stopped them, if any.
+    #[inline]
+    pub(crate) fn push_arguments(
+        &mut self,
+        shader: &Shader,
+        bindings: &[Binding<'_>],
+    ) -> (Range<u32>, Mistake<()>) {
+        let first = self.contents.arguments.len() as u32;
+        let bound = self.bind(shader, bindings);
+        (first..self.contents.arguments.len() as u32, bound)
+    }
+
+    fn bind(&mut self, shader: &Shader, bindings: &[Binding<'_>]) -> Mistake<()> {
         let variables = shader.variables();
-        let Contents { arguments, inline_bytes, .. } = &mut self.contents;
+        let Contents { arguments, images, inline_bytes, .. } = &mut self.contents;
         let first = arguments.len();
         let binds_all = bindings.len() == variables.len();
         let mut positions = (0..variables.len()).filter(|&i| binds_all || variables[i].used);
@@ -335,6 +302,11 @@ impl Recording {
             let value = match &binding.bound {
                 Bound::Buffer(range) => Value::Buffer(*range),
                 Bound::Param(_, id) => Value::Param(*id),
+                Bound::Sampler(sampler) => Value::Sampler(*sampler),
+                Bound::Image(view) => {
+                    images.push(*view);
+                    Value::Image(images.len() as u32 - 1)
+                }
                 Bound::Inline(element, bytes) => {
                     inline_bytes.extend_from_slice(bytes);
                     Value::Inline(*element, inline_bytes.len() - bytes.len())
@@ -359,7 +331,7 @@ impl Recording {
     }
 }
 
-type Mistake<T> = Result<T, Box<ErrorKind>>;
+pub(crate) type Mistake<T> = Result<T, Box<ErrorKind>>;
 
 /// `None` past what a slice can hold, which leaves the planner room to round up.
 #[inline]

@@ -9,12 +9,14 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::inputs::Supplied;
+use gpureel_recording::ImageLayout;
+
+use crate::inputs::{Imported, Supplied};
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, Result, Statistics};
 
-/// A backend's own handle to a persistent buffer.
+/// A backend's own handle to a persistent buffer or image.
 pub(crate) type Memory = Box<dyn Any + Send + Sync>;
 
 /// The bytes of a download, where they are.
@@ -22,7 +24,7 @@ pub(crate) type Mapped = Box<dyn AsRef<[u8]> + Send + Sync>;
 
 pub(crate) type Later<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// Wherever it appears, `available_bytes` is the most that the backend may hold for transient buffers.
+/// Wherever it appears, `available_bytes` is the most that the backend may hold for transient memory.
 pub(crate) trait Backend: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
@@ -45,13 +47,16 @@ pub(crate) trait Backend: Any + Send + Sync {
         available_bytes: u64,
     ) -> Result<Arc<dyn Run>>;
 
-    /// Whether the caller's buffer allows what the plan does with `port`.
-    fn check_import(&self, buffer: &::wgpu::Buffer, port: &Port) -> Result<()>;
+    /// Whether the caller's buffer or texture allows what the plan does with `port`.
+    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()>;
 
     /// Creates a persistent buffer of zeros.
     fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory>;
 
-    /// Drops whatever would keep a persistent buffer alive.
+    /// Creates a persistent image of zeros. It has at least one texel.
+    fn allocate_image(&self, layout: ImageLayout, available_bytes: u64) -> Result<Memory>;
+
+    /// Drops whatever would keep a persistent buffer or image alive.
     fn forget(&self, memory: &Memory);
 
     fn trim(&self);

@@ -38,6 +38,15 @@ struct Entry<T> {
     last_used: u64,
 }
 
+/// The items of one class, in their order.
+pub(super) struct Shelf<'a, T>(&'a [Entry<T>]);
+
+impl<'a, T> Shelf<'a, T> {
+    pub(super) fn get(&self, index: usize) -> &'a T {
+        &self.0[index].item
+    }
+}
+
 pub(super) struct Pool<K, T> {
     shelves: HashMap<Class<K>, Vec<Entry<T>>>,
     held_bytes: u64,
@@ -88,8 +97,8 @@ impl<K: Copy + Eq + Hash, T> Pool<K, T> {
         entries.take(count).for_each(|entry| entry.last_used = self.now);
     }
 
-    pub(super) fn get(&self, class: Class<K>, index: usize) -> &T {
-        &self.shelves[&class][index].item
+    pub(super) fn shelf(&self, class: Class<K>) -> Shelf<'_, T> {
+        Shelf(self.shelves.get(&class).map_or(&[], Vec::as_slice))
     }
 
     /// Removes what is stale, and enough else that `coming_bytes` more fit within both `max_bytes` and
@@ -175,7 +184,7 @@ mod tests {
             pool.keep(class(1), 1);
             evicted.extend(pool.tidy(0, u64::MAX));
         }
-        assert_eq!((evicted, *pool.get(class(1), 0)), (vec!["second"], "first"));
+        assert_eq!((evicted, *pool.shelf(class(1)).get(0)), (vec!["second"], "first"));
     }
 
     #[test]

@@ -30,7 +30,7 @@ impl Entry {
         let is_near = |(&planned, &size): (&u64, &u64)| {
             planned.max(size) / 2 <= planned.min(size).max(MIN_COST_BYTES)
         };
-        self.graph == work.graph && self.planned_sizes.iter().zip(&work.buffer_sizes).all(is_near)
+        self.graph == work.graph && self.planned_sizes.iter().zip(&work.resource_sizes).all(is_near)
     }
 }
 
@@ -65,7 +65,7 @@ impl ScheduleCache {
 
     pub(crate) fn plan(&self, work: Arc<Work>, budget: Budget) -> Result<Plan> {
         let hash = self.hasher.hash_one(&work.graph);
-        let costs = work.buffer_sizes.iter().map(|&size| size.max(MIN_COST_BYTES));
+        let costs = work.resource_sizes.iter().map(|&size| size.max(MIN_COST_BYTES));
         let doublings = super::total(costs).max(1).ilog2();
         for near in [doublings, doublings + 1, doublings.saturating_sub(1)] {
             let entry = self.entries.lock().by_key.get(&(hash, near)).cloned();
@@ -80,12 +80,14 @@ impl ScheduleCache {
 
         self.misses.fetch_add(1, Ordering::Relaxed);
         let schedule = Arc::new(match self.optimize {
-            true => schedule::optimized(&work.graph, &work.buffer_sizes, budget.available_bytes()),
+            true => {
+                schedule::optimized(&work.graph, &work.resource_sizes, budget.available_bytes())
+            }
             false => schedule::as_written(&work.graph),
         });
         let plan = Plan::new(work, schedule.clone());
         budget.admit(plan.peak_bytes())?;
-        let (graph, planned_sizes) = (plan.work.graph.clone(), plan.work.buffer_sizes.clone());
+        let (graph, planned_sizes) = (plan.work.graph.clone(), plan.work.resource_sizes.clone());
         self.entries.lock().insert((hash, doublings), Entry { graph, planned_sizes, schedule });
         Ok(plan)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use gpureel_recording::{Feature, Features};
+use gpureel_recording::{Feature, Features, Format, TexelKind};
 use gpureel_shaders::Target;
 use gpureel_shaders::bytes::BYTES_PER_GROUP;
 
@@ -27,10 +27,66 @@ pub(crate) struct Capabilities {
     pub(crate) max_compute_workgroup_size: [u32; 3],
     pub(crate) max_compute_invocations_per_workgroup: u32,
     pub(crate) max_compute_workgroup_storage_size: u32,
+    pub(crate) max_texture_dimension_1d: u32,
+    pub(crate) max_texture_dimension_2d: u32,
+    pub(crate) max_texture_dimension_3d: u32,
+    pub(crate) max_texture_array_layers: u32,
+    pub(crate) max_sampled_textures_per_shader_stage: u32,
+    pub(crate) max_samplers_per_shader_stage: u32,
+    pub(crate) max_storage_textures_per_shader_stage: u32,
+    pub(crate) max_vertex_buffers: u32,
+    pub(crate) max_vertex_attributes: u32,
+    pub(crate) max_vertex_buffer_array_stride: u32,
+    pub(crate) max_color_attachments: u32,
+    pub(crate) max_color_attachment_bytes_per_sample: u32,
+    /// What the distance between the rows of an image in a buffer must be a multiple of.
+    pub(crate) row_alignment_bytes: u64,
+    /// Whether a resolve can only land in the first layer of the first mip level.
+    pub(crate) resolves_only_to_first: bool,
+    /// For each of `Format::ALL`.
+    pub(crate) formats: Box<[Abilities]>,
+}
+
+/// What a device can do with images of one format.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Abilities {
+    /// The feature without which it can do nothing.
+    pub(crate) missing_feature: Option<&'static str>,
+    pub(crate) has_3d: bool,
+    pub(crate) draws: bool,
+    pub(crate) blends: bool,
+    pub(crate) resolves: bool,
+    pub(crate) filters: bool,
+    /// As a storage image, for each `TexelAccess`.
+    pub(crate) stores: [bool; 4],
+    /// The sum of its sample counts, which are powers of two.
+    pub(crate) sample_counts: u32,
+    /// The size and alignment that count toward `max_color_attachment_bytes_per_sample`.
+    pub(crate) target_bytes: [u32; 2],
+}
+
+impl Abilities {
+    /// All that any device could do.
+    fn generic(format: Format) -> Self {
+        let draws = !format.is_compressed() && format != Format::Rgb9e5Ufloat;
+        let is_float = format.kind() == TexelKind::Float;
+        Self {
+            missing_feature: None,
+            has_3d: true,
+            draws,
+            blends: is_float,
+            resolves: is_float,
+            filters: is_float,
+            stores: [true; 4],
+            sample_counts: if draws { 31 } else { 1 },
+            target_bytes: [0, 1],
+        }
+    }
 }
 
 impl Capabilities {
-    /// No device in particular: it refuses nothing, and works around what WebGPU's defaults forbid.
+    /// No device in particular: it refuses only what none could do, and works around what WebGPU's
+    /// defaults forbid.
     pub(crate) fn generic() -> Self {
         Self {
             features: Feature::ALL.into_iter().collect(),
@@ -50,7 +106,27 @@ impl Capabilities {
             max_compute_workgroup_size: [u32::MAX; 3],
             max_compute_invocations_per_workgroup: u32::MAX,
             max_compute_workgroup_storage_size: u32::MAX,
+            max_texture_dimension_1d: 1 << 16,
+            max_texture_dimension_2d: 1 << 16,
+            max_texture_dimension_3d: 1 << 16,
+            max_texture_array_layers: 1 << 16,
+            max_sampled_textures_per_shader_stage: u32::MAX,
+            max_samplers_per_shader_stage: u32::MAX,
+            max_storage_textures_per_shader_stage: u32::MAX,
+            max_vertex_buffers: u32::MAX,
+            max_vertex_attributes: u32::MAX,
+            max_vertex_buffer_array_stride: u32::MAX,
+            max_color_attachments: u32::MAX,
+            max_color_attachment_bytes_per_sample: u32::MAX,
+            row_alignment_bytes: 256,
+            resolves_only_to_first: false,
+            formats: Format::ALL.iter().copied().map(Abilities::generic).collect(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn format(&self, format: Format) -> &Abilities {
+        &self.formats[format as usize]
     }
 
     /// What decides the kernels of the standard operations.

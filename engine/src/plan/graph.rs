@@ -1,30 +1,39 @@
-//! The structure of lowered work: which node touches which buffer, and how. It holds no sizes,
-//! offsets, grids or data, and its buffers are numbered by first use.
+//! The structure of lowered work: which node touches which resource, and how. It holds no sizes,
+//! offsets, grids or data, and its resources are numbered by first use.
 
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
-    pub(crate) buffers: Vec<Buffer>,
+    pub(crate) resources: Vec<Resource>,
     /// In an order that gives the right result.
     pub(crate) nodes: Vec<Node>,
     pub(crate) accesses: Vec<Access>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Buffer {
+pub(crate) enum Resource {
+    /// A transient buffer.
     Scratch,
-    /// Must read as zeros before its first use. A `bindable` one can be zeroed by a dispatch.
-    Zeroed {
-        bindable: bool,
-    },
-    /// Supplied by each run, through this port.
+    /// One that must read as zeros before its first use. If `bindable`, a dispatch can zero it.
+    Zeroed { bindable: bool },
+    /// A transient image. Those with the same number are alike, and can share memory.
+    Image(u32),
+    /// A buffer or image that each run supplies, through this port.
     External(u32),
+    /// The sampler with this number.
+    Sampler(u32),
+    /// Whatever callbacks share without saying so. Each writes it, which keeps them in order.
+    Undeclared,
 }
 
-impl Buffer {
+impl Resource {
     pub(crate) fn is_transient(self) -> bool {
-        !matches!(self, Self::External(_))
+        matches!(self, Self::Scratch | Self::Zeroed { .. } | Self::Image(_))
+    }
+
+    pub(crate) fn image_class(self) -> Option<u32> {
+        if let Self::Image(class) = self { Some(class) } else { None }
     }
 }
 
@@ -58,13 +67,19 @@ pub(crate) enum Action {
     Clear,
     /// Accesses the source, then the destination.
     Copy,
-    /// Accesses a range for each of the kernel's variables that has a slot, then any indirect counts.
+    /// Accesses something for each of the kernel's variables that has a slot, then any indirect counts.
     Dispatch(u32),
+    /// Accesses the source, then the destination. At least one is an image.
+    CopyTexels(u32),
+    /// A whole render pass. Its table says what each access is.
+    Render(u32),
+    /// Accesses what it declared.
+    Callback(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Access {
-    pub(crate) buffer: u32,
+    pub(crate) resource: u32,
     pub(crate) usage: Usage,
 }
 
@@ -73,15 +88,67 @@ pub(crate) enum Usage {
     CopyFrom,
     CopyTo,
     Uniform,
+    /// As storage.
     Read,
+    /// As storage.
     ReadWrite,
+    /// As a storage image with atomics.
+    Atomic,
+    /// As a sampled image, or a sampler.
+    Sampled,
     Indirect,
+    Vertex,
+    Index,
+    Target,
+    ReadOnlyTarget,
+    CallbackRead,
+    CallbackWrite,
 }
 
 impl Usage {
+    const WRITES: Usages = Usages::of(&[
+        Self::CopyTo,
+        Self::ReadWrite,
+        Self::Atomic,
+        Self::Target,
+        Self::CallbackWrite,
+    ]);
+
     #[inline]
     pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::CopyTo | Self::ReadWrite)
+        Self::WRITES.contains(self)
+    }
+}
+
+/// A set of [`Usage`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Usages(u16);
+
+impl Usages {
+    pub(crate) const fn of(usages: &[Usage]) -> Self {
+        match usages {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u16 | Self::of(rest).0),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, usage: Usage) {
+        self.0 |= 1 << usage as u16;
+    }
+
+    #[inline]
+    pub(crate) fn contains(self, usage: Usage) -> bool {
+        self.0 & 1 << usage as u16 != 0
+    }
+
+    #[inline]
+    pub(crate) fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) fn writes(self) -> bool {
+        self.intersects(Usage::WRITES)
     }
 }
 

@@ -18,6 +18,7 @@ mod fuse;
 pub(crate) mod graph;
 mod lower;
 mod print;
+pub(crate) mod render;
 pub(crate) mod schedule;
 mod shapes;
 pub(crate) mod work;
@@ -27,8 +28,8 @@ use std::sync::Arc;
 use gpureel_recording::{ErrorKind, Recording, Result};
 
 pub(crate) use cache::ScheduleCache;
-pub(crate) use capabilities::Capabilities;
-pub(crate) use check::check_kernel;
+pub(crate) use capabilities::{Abilities, Capabilities};
+pub(crate) use check::{check_draw_shader, check_image, check_kernel};
 pub use print::Summary;
 use schedule::Schedule;
 use work::Work;
@@ -44,7 +45,7 @@ const SMALL_BYTES: u64 = 256 << 10;
 pub struct Settings {
     /// If false, the commands run as written: none is culled or moved, and no memory is reused.
     pub optimize: bool,
-    /// The most that transient and persistent buffers may hold together.
+    /// The most that transient and persistent buffers and images may hold together.
     pub memory_budget_bytes: Option<u64>,
 }
 
@@ -83,13 +84,13 @@ impl Budget {
 pub struct Plan {
     pub(crate) work: Arc<Work>,
     pub(crate) schedule: Arc<Schedule>,
-    /// The size of each memory slot, in whole words.
+    /// The size of each memory slot.
     pub(crate) slot_sizes: Vec<u64>,
 }
 
 impl Plan {
     fn new(work: Arc<Work>, schedule: Arc<Schedule>) -> Self {
-        Self { slot_sizes: schedule.slots.sizes(&work.buffer_sizes), work, schedule }
+        Self { slot_sizes: schedule.slots.sizes(&work.resource_sizes), work, schedule }
     }
 
     /// The transient memory that it needs.

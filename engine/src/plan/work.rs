@@ -4,24 +4,34 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gpureel_recording::{Bytes, Element, Id, Kernel};
+use gpureel_recording::{
+    Aspect, BufRange, Bytes, Element, Format, Id, ImageLayout, ImageRange, Interval, Kernel,
+    SamplerParts, ViewDimension,
+};
 use gpureel_shaders::Inline;
-use smallvec::SmallVec;
 
 use super::WORD_BYTES;
-use super::graph::{Graph, Usage};
+use super::graph::{Graph, Usages};
+use super::render::{DrawPipeline, DrawStep, RenderPass};
 
 #[derive(Debug, Default)]
 pub(crate) struct Work {
     /// Shared with the cache of schedules.
     pub(crate) graph: Arc<Graph>,
-    /// For each buffer, in whole words.
-    pub(crate) buffer_sizes: Vec<u64>,
-    /// For each access, in whole words.
-    pub(crate) spans: Vec<Span>,
+    /// For each resource. Those of buffers are whole words.
+    pub(crate) resource_sizes: Vec<u64>,
+    /// For each access.
+    pub(crate) parts: Vec<Part>,
     /// For each node.
     pub(crate) details: Vec<Detail>,
     pub(crate) kernels: Vec<Kernel>,
+    pub(crate) image_classes: Vec<ImageClass>,
+    pub(crate) samplers: Vec<SamplerParts>,
+    pub(crate) texel_copies: Vec<TexelCopy>,
+    pub(crate) render_passes: Vec<RenderPass>,
+    pub(crate) draws: Vec<DrawStep>,
+    pub(crate) draw_pipelines: Vec<DrawPipeline>,
+    pub(crate) callbacks: Vec<CallbackStep>,
     pub(crate) uploads: Vec<Upload>,
     pub(crate) downloads: Vec<Readback>,
     pub(crate) download_indices: HashMap<Id, u32>,
@@ -32,9 +42,109 @@ pub(crate) struct Work {
     pub(crate) immediates: InlineValues,
     pub(crate) culled: u64,
     pub(crate) fused: u64,
-    /// For printing: the buffers and commands that have a name, in ascending order.
-    pub(crate) buffer_names: Vec<(u32, Box<str>)>,
+    /// For printing and debuggers: the resources and commands that have a name, in ascending order.
+    pub(crate) resource_names: Vec<(u32, Box<str>)>,
     pub(crate) command_labels: Vec<(u32, Box<str>)>,
+}
+
+impl Work {
+    /// The label of a command.
+    #[inline]
+    pub(crate) fn label(&self, command: u32) -> Option<&str> {
+        named(&self.command_labels, command)
+    }
+
+    pub(crate) fn resource_name(&self, resource: u32) -> Option<&str> {
+        named(&self.resource_names, resource)
+    }
+}
+
+#[inline]
+fn named(names: &[(u32, Box<str>)], index: u32) -> Option<&str> {
+    let position = names.binary_search_by_key(&index, |(index, _)| *index).ok()?;
+    Some(&names[position].1)
+}
+
+/// What an access touches of its resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// Whole words, but for the vertices or indices of a draw.
+    Bytes(Span),
+    View(View),
+    Texels(Texels),
+    All,
+}
+
+impl Part {
+    #[inline]
+    pub(crate) fn span(self) -> Span {
+        let Self::Bytes(span) = self else { unreachable!("this access is to a buffer") };
+        span
+    }
+
+    #[inline]
+    pub(crate) fn view(self) -> View {
+        let Self::View(view) = self else { unreachable!("this access is through a view") };
+        view
+    }
+}
+
+/// How a binding or a target sees an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct View {
+    pub(crate) format: Format,
+    pub(crate) aspect: Aspect,
+    pub(crate) dimension: ViewDimension,
+    pub(crate) first_mip: u8,
+    pub(crate) mip_count: u8,
+    pub(crate) layers: Interval,
+}
+
+impl View {
+    pub(crate) fn of(range: &ImageRange, dimension: ViewDimension) -> Self {
+        let ImageRange { format, aspect, mips, layers, .. } = *range;
+        // No size has more than 32 levels.
+        Self {
+            format,
+            aspect,
+            dimension,
+            first_mip: mips.first as u8,
+            mip_count: mips.count as u8,
+            layers,
+        }
+    }
+}
+
+/// Where a copy starts in an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Texels {
+    pub(crate) aspect: Aspect,
+    pub(crate) level: u32,
+    pub(crate) origin: [u32; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TexelCopy {
+    pub(crate) size: [u32; 3],
+    /// How far apart rows are in a buffer, and how many make a layer.
+    pub(crate) pitch_bytes: u32,
+    pub(crate) rows: u32,
+}
+
+/// What makes images interchangeable, their usages aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ImageClass {
+    pub(crate) layout: ImageLayout,
+    /// Whether it is also seen as its format's sRGB twin.
+    pub(crate) is_cast: bool,
+}
+
+/// What a callback declared, and the resource behind each.
+#[derive(Debug)]
+pub(crate) struct CallbackStep {
+    pub(crate) port: u32,
+    pub(crate) buffers: Vec<(BufRange, u32)>,
+    pub(crate) images: Vec<(ImageRange, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +186,14 @@ pub(crate) struct Port {
     pub(crate) name: String,
     pub(crate) element: Element,
     pub(crate) size_bytes: u64,
-    /// What the nodes do with an external buffer.
-    pub(crate) usages: SmallVec<[Usage; 8]>,
+    pub(crate) image: Option<ImageLayout>,
+    /// What the nodes do with an external buffer or image.
+    pub(crate) usages: Usages,
 }
 
 impl Port {
     pub(crate) fn is_written(&self) -> bool {
-        self.usages.iter().any(|usage| usage.writes())
+        self.usages.writes()
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use crate::Format;
+
 /// The cause of an [`Error`](crate::Error).
 ///
-/// Match a variant with `..`. A `buffer` field describes the buffer: its name in backquotes, or the
-/// line that declared it. Wording may improve from release to release.
+/// Match a variant with `..`. A `buffer` or `image` field describes it: its name in backquotes, or
+/// the line that declared it. Wording may improve from release to release.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
@@ -96,7 +98,24 @@ pub enum ErrorKind {
     #[error("`{written}` of shader `{shader}` can be written, and overlaps `{other}` in {buffer}")]
     OverlappingBindings { shader: String, written: String, other: String, buffer: String },
 
-    // Standard operations.
+    #[error("`{variable}` of shader `{shader}` needs {expected}, but {bound} is {given}")]
+    BindingMismatch {
+        shader: String,
+        variable: String,
+        bound: String,
+        given: String,
+        expected: String,
+    },
+
+    // Images and draws.
+    #[error("{image} is not valid: {problem}")]
+    InvalidImage { image: String, problem: String },
+    #[error("{image} is {given}, but {user} needs {expected}")]
+    FormatMismatch { image: String, given: Format, user: String, expected: String },
+    #[error("the draw with shader `{shader}` is not valid: {problem}")]
+    InvalidDraw { shader: String, problem: String },
+
+    // Standard operations, and commands on images.
     #[error("the {operation} is not valid: {problem}")]
     InvalidOperation { operation: &'static str, problem: String },
     #[error("the expression `{expression}` is not valid at character {position}: {message}")]
@@ -111,11 +130,17 @@ pub enum ErrorKind {
         "the buffer supplied for `{port}` has {given_bytes} bytes, but {needed_bytes} are needed"
     )]
     ImportTooSmall { port: String, given_bytes: u64, needed_bytes: u64 },
-    #[error("the buffer supplied for `{port}` lacks the usage {missing}")]
+    #[error("the image supplied for `{port}` is {given}, but the port is {expected}")]
+    ImageMismatch { port: String, given: String, expected: String },
+    #[error("the callback `{port}` asked for {what} that it did not declare")]
+    UndeclaredResource { port: String, what: &'static str },
+    #[error("what was supplied for `{port}` lacks the usage {missing}")]
     MissingUsage { port: String, missing: String },
-    #[error("one buffer is supplied for both `{written}`, which is written, and `{other}`")]
+    #[error(
+        "one buffer or image is supplied for both `{written}`, which is written, and `{other}`"
+    )]
     AliasedPorts { written: String, other: String },
-    #[error("the persistent buffer supplied for `{port}` belongs to another engine")]
+    #[error("the persistent buffer or image supplied for `{port}` belongs to another engine")]
     ForeignPersistent { port: String },
 
     // Files.
@@ -129,6 +154,8 @@ pub enum ErrorKind {
     NoDevice { message: String },
     #[error("`{shader}` needs the feature {feature}, which the device lacks")]
     MissingFeature { shader: String, feature: &'static str },
+    #[error("{image} is {format}, which the device cannot {ability}")]
+    UnsupportedFormat { image: String, format: Format, ability: String },
     #[error(
         "{what} is over the device's limit `{limit}`: it needs {needed}, and the limit is {allowed}"
     )]
@@ -160,7 +187,7 @@ pub enum ErrorKind {
 fn held_by_persistent(size_bytes: u64) -> String {
     match size_bytes {
         0 => String::new(),
-        _ => format!(", of which persistent buffers hold {size_bytes}"),
+        _ => format!(", of which persistent buffers and images hold {size_bytes}"),
     }
 }
 
@@ -170,6 +197,7 @@ impl ErrorKind {
             self,
             Self::NoDevice { .. }
                 | Self::MissingFeature { .. }
+                | Self::UnsupportedFormat { .. }
                 | Self::LimitExceeded { .. }
                 | Self::OverBudget { .. }
                 | Self::OutOfMemory { .. }

@@ -172,7 +172,7 @@ impl<'a> Source<'a> {
         let Some(function) = module.functions.fetch_if(|_| true) else {
             return Err(whole("it is not an expression".to_owned()));
         };
-        let features = Features::needed_by(&module);
+        let features = Features::needed_by(&module, &[]);
         if features.contains(Feature::Subgroup)
             || !info[function].available_stages.contains(ShaderStages::COMPUTE)
         {

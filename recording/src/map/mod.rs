@@ -96,7 +96,10 @@ fn build(
         })?;
         let (Bound::Buffer(BufRange { element, .. })
         | Bound::Inline(element, _)
-        | Bound::Param(element, _)) = binding.bound;
+        | Bound::Param(element, _)) = binding.bound
+        else {
+            return Err(invalid(format!("`{name}` is not a buffer or a number")));
+        };
         let scalar = number_type(&format!("`{name}`"), element)?;
         names.push((name, scalar.widened()));
         arguments.push(match &binding.bound {
@@ -111,6 +114,7 @@ fn build(
                 MapArgument::Inline(ValueType::Number(scalar), SmallVec::from_slice(bytes))
             }
             Bound::Param(_, id) => MapArgument::Param(scalar, *id),
+            Bound::Image(_) | Bound::Sampler(_) => unreachable!("these were refused above"),
         });
     }
     let count = names.len() + numbers.len();

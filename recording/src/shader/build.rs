@@ -1,16 +1,17 @@
-//! From source text to a module with one entry point and no overrides left.
+//! From source text to a module with only the chosen entry points, and no overrides left.
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::valid::{Capabilities, ModuleInfo};
+use naga::valid::Capabilities;
 use naga::{Module, ScalarKind, ShaderStage};
 
+use super::entries::entry_points;
 use super::features::validate;
 use super::{Checks, Kernel, Shader, ShaderId};
-use crate::{Error, ErrorKind, Result, suggest};
+use crate::{DrawShader, DrawState, DrawStateParts, Error, ErrorKind, Result, suggest};
 
 #[derive(Clone, Debug)]
 pub(super) enum Source {
@@ -35,7 +36,7 @@ const STACK_BYTES_PER_SOURCE_BYTE: usize = 8 << 10;
 const MIN_STACK_BYTES: usize = 8 << 20;
 const MAX_STACK_BYTES: usize = 1 << 30;
 
-/// A [`Shader`] whose entry point and constants can still be chosen.
+/// A [`Shader`] or [`DrawShader`] whose entry points and constants can still be chosen.
 #[derive(Clone, Debug)]
 #[must_use = "call `build` to get the shader"]
 pub struct ShaderBuilder {
@@ -43,6 +44,7 @@ pub struct ShaderBuilder {
     source: Source,
     entry: Option<String>,
     constants: BTreeMap<String, f64>,
+    checks: Checks,
 }
 
 pub(super) fn invalid(shader: &str, message: String) -> Error {
@@ -110,7 +112,13 @@ fn describe_override_error(error: &PipelineConstantError, module: &Module) -> St
 
 impl ShaderBuilder {
     pub(super) fn new(name: &str, source: Source) -> Self {
-        Self { name: name.to_owned(), source, entry: None, constants: BTreeMap::new() }
+        Self {
+            name: name.to_owned(),
+            source,
+            entry: None,
+            constants: BTreeMap::new(),
+            checks: Checks::All,
+        }
     }
 
     /// Chooses the entry point. It is needed only where the module has several compute entry points.
@@ -125,10 +133,33 @@ impl ShaderBuilder {
         self
     }
 
-    /// Parses, validates and reflects the shader.
+    /// Leaves out the checks that a device adds to a shader: of bounds, of integer division and of
+    /// endless loops. Workgroup memory is then not zeroed either. A browser keeps them all.
+    ///
+    /// # Safety
+    ///
+    /// Whatever data it is run on, the shader must stay within its arrays and images, divide no
+    /// integer by zero or with overflow, end every loop, and write workgroup memory before it uses
+    /// what it reads there. Otherwise it can corrupt any memory of the device, or hang it.
+    #[allow(unsafe_code, reason = "the caller takes over the device's checks")]
+    pub unsafe fn unchecked(mut self) -> Self {
+        self.checks = Checks::None;
+        self
+    }
+
+    /// Parses, validates and reflects a compute shader.
     pub fn build(self) -> Result<Shader> {
+        self.build_safely(None)
+    }
+
+    /// Parses, validates and reflects the vertex and fragment entry points that `state` chooses.
+    pub fn build_draw(self, state: &DrawState) -> Result<DrawShader> {
+        DrawShader::new(self.build_safely(Some(&state.0))?, state)
+    }
+
+    fn build_safely(&self, draw: Option<&DrawStateParts>) -> Result<Shader> {
         // naga trusts parts of a SPIR-V binary, and panics where they are damaged.
-        let build = || std::panic::catch_unwind(|| self.build_with(Checks::All));
+        let build = || std::panic::catch_unwind(|| self.build_with(self.checks, draw));
         let stack_bytes = self.source.bytes().len().saturating_mul(STACK_BYTES_PER_SOURCE_BYTE);
         let built = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new()
@@ -139,24 +170,30 @@ impl ShaderBuilder {
         built.unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
     }
 
-    pub(super) fn build_with(&self, checks: Checks) -> Result<Shader> {
+    pub(super) fn build_with(
+        &self,
+        checks: Checks,
+        draw: Option<&DrawStateParts>,
+    ) -> Result<Shader> {
         let in_shader = |message| invalid(&self.name, message);
-        let (module, info) = self.parse().map_err(in_shader)?;
-        let entry = self.entry_point(&module).map_err(in_shader)?;
+        let module = self.parse().map_err(in_shader)?;
+        let entries = entry_points(&module, self.entry.as_deref(), draw).map_err(in_shader)?;
         let constants = self.pipeline_constants(&module).map_err(in_shader)?;
-        let selected = Some((ShaderStage::Compute, entry));
-        let mut specialised = process_overrides(&module, &info, selected, &constants)
+        let mut chosen = module.clone();
+        chosen.entry_points.retain(|entry| entries.contains(&(entry.stage, &entry.name)));
+        let info = validate(&chosen, Capabilities::all())
+            .map_err(|error| in_shader(with_causes(error.as_inner())))?;
+        let mut specialised = process_overrides(&chosen, &info, None, &constants)
             .map_err(|error| in_shader(describe_override_error(&error, &module)))?
             .0
             .into_owned();
-        // What the entry point does not reach must not count toward the features it needs.
+        // What the entry points do not reach must not count toward the features they need.
         naga::compact::compact(&mut specialised, naga::compact::KeepUnused::No);
-        let kernel =
-            Kernel::new(&self.name, self.id(entry, &constants, checks), specialised, checks)?;
-        Shader::new(module, kernel)
+        let id = self.id(&entries, &constants, checks);
+        Shader::new(module, Kernel::new(&self.name, id, specialised, checks, &[])?)
     }
 
-    fn parse(&self) -> Result<(Module, ModuleInfo), String> {
+    fn parse(&self) -> Result<Module, String> {
         match &self.source {
             Source::Wgsl(text) => {
                 let text = text.trim_start_matches('\u{feff}');
@@ -164,9 +201,9 @@ impl ShaderBuilder {
                     |report: String| report.trim_start_matches("error: ").trim_end().to_owned();
                 let module = naga::front::wgsl::parse_str(text)
                     .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
-                let info = validate(&module, Capabilities::all())
+                validate(&module, Capabilities::all())
                     .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
-                Ok((module, info))
+                Ok(module)
             }
             #[cfg(feature = "spirv")]
             Source::Spirv(binary) => {
@@ -179,29 +216,10 @@ impl ShaderBuilder {
                 };
                 let module = naga::front::spv::parse_u8_slice(binary, &options)
                     .map_err(|error| format!("cannot read the SPIR-V: {}", with_causes(&error)))?;
-                let info = validate(&module, Capabilities::all())
+                validate(&module, Capabilities::all())
                     .map_err(|error| with_causes(error.as_inner()))?;
-                Ok((module, info))
+                Ok(module)
             }
-        }
-    }
-
-    fn entry_point<'m>(&self, module: &'m Module) -> Result<&'m str, String> {
-        let compute = (module.entry_points.iter()).filter(|e| e.stage == ShaderStage::Compute);
-        let names: Vec<&str> = compute.map(|entry| entry.name.as_str()).collect();
-        match (self.entry.as_deref(), names.as_slice()) {
-            (Some(wanted), _) => {
-                (names.iter().copied().find(|&name| name == wanted)).ok_or_else(|| {
-                    let hint = suggest::hint(wanted, names.iter().copied());
-                    format!("it has no compute entry point `{wanted}`; {hint}")
-                })
-            }
-            (None, [only]) => Ok(only),
-            (None, []) => Err("it has no compute entry point".to_owned()),
-            (None, _) => Err(format!(
-                "it has several compute entry points, so `entry` must name one of `{}`",
-                names.join("`, `")
-            )),
         }
     }
 
@@ -229,8 +247,13 @@ impl ShaderBuilder {
         Ok(constants)
     }
 
-    fn id(&self, entry: &str, constants: &PipelineConstants, checks: Checks) -> ShaderId {
+    fn id(
+        &self,
+        entries: &[(ShaderStage, &str)],
+        constants: &PipelineConstants,
+        checks: Checks,
+    ) -> ShaderId {
         let constants: BTreeMap<_, _> = constants.iter().map(|(k, v)| (k, v.to_bits())).collect();
-        ShaderId::of(&(self.source.bytes(), entry, constants, checks))
+        ShaderId::of(&(self.source.bytes(), entries, constants, checks))
     }
 }

@@ -3,6 +3,7 @@
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use naga::{Module, WithSpan};
 
+use super::Variable;
 use crate::Scalar;
 
 /// An optional device feature.
@@ -21,11 +22,18 @@ pub enum Feature {
     CooperativeMatrix,
     Coherent,
     Volatile,
+    TextureAtomic,
+    TextureI64Atomic,
+    Norm16,
+    PrimitiveIndex,
+    ClipDistances,
+    EarlyDepthTest,
+    VertexWritableStorage,
 }
 
 impl Feature {
     /// Every feature.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 19] = [
         Self::F16,
         Self::F64,
         Self::I16,
@@ -39,6 +47,13 @@ impl Feature {
         Self::CooperativeMatrix,
         Self::Coherent,
         Self::Volatile,
+        Self::TextureAtomic,
+        Self::TextureI64Atomic,
+        Self::Norm16,
+        Self::PrimitiveIndex,
+        Self::ClipDistances,
+        Self::EarlyDepthTest,
+        Self::VertexWritableStorage,
     ];
 
     /// The feature that a shader needs to compute in `scalar`, if any.
@@ -75,6 +90,13 @@ impl Feature {
             Self::CooperativeMatrix => ("EXPERIMENTAL_COOPERATIVE_MATRIX", C::COOPERATIVE_MATRIX),
             Self::Coherent => ("MEMORY_DECORATION_COHERENT", C::MEMORY_DECORATION_COHERENT),
             Self::Volatile => ("MEMORY_DECORATION_VOLATILE", C::MEMORY_DECORATION_VOLATILE),
+            Self::TextureAtomic => ("TEXTURE_ATOMIC", C::TEXTURE_ATOMIC),
+            Self::TextureI64Atomic => ("TEXTURE_INT64_ATOMIC", C::TEXTURE_INT64_ATOMIC),
+            Self::Norm16 => ("TEXTURE_FORMAT_16BIT_NORM", C::STORAGE_TEXTURE_16BIT_NORM_FORMATS),
+            Self::PrimitiveIndex => ("PRIMITIVE_INDEX", C::PRIMITIVE_INDEX),
+            Self::ClipDistances => ("CLIP_DISTANCES", C::CLIP_DISTANCES),
+            Self::EarlyDepthTest => ("SHADER_EARLY_DEPTH_TEST", C::EARLY_DEPTH_TEST),
+            Self::VertexWritableStorage => ("VERTEX_WRITABLE_STORAGE", C::empty()),
         }
     }
 }
@@ -95,8 +117,14 @@ impl Features {
         (missing.0 != 0).then(|| Feature::ALL.into_iter().find(|&f| missing.contains(f)))?
     }
 
-    /// The features without which a valid module stops being valid.
-    pub(crate) fn needed_by(module: &Module) -> Self {
+    /// The features that a valid module needs, given the variables that it uses.
+    pub(crate) fn needed_by(module: &Module, variables: &[Variable]) -> Self {
+        let vertex_writes = variables.iter().any(|v| v.stages.vertex && v.space.writes());
+        let for_layout = Self::from_iter(vertex_writes.then_some(Feature::VertexWritableStorage));
+        Self(Self::needed_to_validate(module).0 | for_layout.0)
+    }
+
+    fn needed_to_validate(module: &Module) -> Self {
         let optional =
             (Feature::ALL.iter()).fold(Capabilities::empty(), |all, f| all | f.facts().1);
         let mut allowed = Capabilities::all();

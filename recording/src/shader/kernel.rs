@@ -1,17 +1,17 @@
-//! A module ready for a device: one entry point, no overrides, nothing unused.
+//! A module ready for a device: one entry point for each stage, no overrides, nothing unused.
 
 use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use naga::valid::Capabilities;
-use naga::{AddressSpace, Binding, BuiltIn, Module, TypeInner};
+use naga::valid::{Capabilities, GlobalUse};
+use naga::{AddressSpace, Binding, BuiltIn, Module, ShaderStage, TypeInner};
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::build::{invalid, with_causes};
 use super::features::validate;
-use super::{Features, Shader, Variable, Variant, reflect, rewrite};
+use super::{Features, Shader, Slot, Stages, Variable, Variant, handles, reflect, rewrite};
 use crate::Result;
 
 /// A hash of everything that decides what a kernel does.
@@ -19,7 +19,8 @@ use crate::Result;
 pub struct ShaderId(u128);
 
 impl ShaderId {
-    pub(super) fn of(content: &impl Hash) -> Self {
+    /// The id of any content.
+    pub fn of(content: &impl Hash) -> Self {
         let mut hasher = Xxh3::new();
         content.hash(&mut hasher);
         Self(hasher.digest128())
@@ -32,7 +33,7 @@ pub(crate) const ENABLES: &str = "enable f16;\nenable wgpu_f64;\n";
 /// The run-time checks that a device puts into a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Checks {
-    /// All of them. Every user's shader has these.
+    /// All of them. A user's shader has these unless it opts out.
     All,
     /// Those that an expression can need: of bounds and of integer division. The rest of the kernel
     /// must end its loops and write its workgroup memory before reading it.
@@ -52,35 +53,54 @@ struct Reflected {
     workgroup_size: [u32; 3],
     workgroup_memory_bytes: u64,
     variables: Vec<Variable>,
+    samplings: Vec<(Slot, Slot)>,
     features: Features,
     checks: Checks,
     variants: Mutex<Vec<(Variant, Kernel)>>,
 }
 
 impl Kernel {
-    /// One of gpureel's own kernels, which alone may go without checks. It can use `f16`, `f64` and
-    /// cooperative matrices.
+    /// One of gpureel's own kernels. It can use `f16`, `f64` and cooperative matrices.
     pub fn builtin(name: &str, wgsl: &str, checks: Checks) -> Result<Self> {
         let source = format!("{ENABLES}enable wgpu_cooperative_matrix;\n{wgsl}");
-        let shader = Shader::wgsl(name, &source).build_with(checks)?;
+        let shader = Shader::wgsl(name, &source).build_with(checks, None)?;
         Ok(shader.kernel().clone())
     }
 
-    pub(super) fn new(name: &str, id: ShaderId, module: Module, checks: Checks) -> Result<Self> {
+    pub(super) fn new(
+        name: &str,
+        id: ShaderId,
+        module: Module,
+        checks: Checks,
+        unfilterable: &[Slot],
+    ) -> Result<Self> {
         let info = validate(&module, Capabilities::all())
             .map_err(|error| invalid(name, with_causes(error.as_inner())))?;
-        let uses = info.get_entry_point(0);
+        let entries = || {
+            module.entry_points.iter().enumerate().map(|(i, e)| (e.stage, info.get_entry_point(i)))
+        };
+        let use_of = |handle: naga::Handle<naga::GlobalVariable>| {
+            let reaches = |stage| entries().any(|(s, uses)| s == stage && !uses[handle].is_empty());
+            let stages = Stages {
+                compute: reaches(ShaderStage::Compute),
+                vertex: reaches(ShaderStage::Vertex),
+                fragment: reaches(ShaderStage::Fragment),
+            };
+            (entries().fold(GlobalUse::empty(), |all, (_, uses)| all | uses[handle]), stages)
+        };
+        let mut variables = reflect::variables(&module, use_of);
+        variables.retain(|variable| variable.used);
+
         let mut workgroup_memory_bytes = 0;
-        for (handle, global) in module.global_variables.iter() {
+        for (_, global) in module.global_variables.iter().filter(|&(h, _)| !use_of(h).0.is_empty())
+        {
             let ty = &module.types[global.ty].inner;
-            if uses[handle].is_empty() {
-                continue;
-            }
-            if global.space == AddressSpace::Handle || matches!(ty, TypeInner::BindingArray { .. })
-            {
+            let is_unknown = global.space == AddressSpace::Handle && handles::space(ty).is_none();
+            if is_unknown || matches!(ty, TypeInner::BindingArray { .. }) {
                 let variable = global.name.as_deref().unwrap_or_default();
-                let problem =
-                    format!("`{variable}` is not a single buffer, and only those can be bound");
+                let problem = format!(
+                    "`{variable}` is not a single buffer, image or sampler, and only those can be bound"
+                );
                 return Err(invalid(name, problem));
             }
             if global.space == AddressSpace::WorkGroup {
@@ -88,15 +108,25 @@ impl Kernel {
                 workgroup_memory_bytes += u64::from(ty.size(module.to_ctx())).next_multiple_of(16);
             }
         }
-        let mut variables = reflect::variables(&module, |handle| uses[handle]);
-        variables.retain(|variable| variable.used);
+        if let Some(problem) = clash(&variables) {
+            return Err(invalid(name, problem));
+        }
+
+        let slot = |handle| reflect::slot(&module.global_variables[handle]);
+        let pairs = entries().flat_map(|(_, uses)| &uses.sampling_set);
+        let mut samplings: Vec<_> =
+            pairs.filter_map(|pair| slot(pair.image).zip(slot(pair.sampler))).collect();
+        samplings.sort_unstable();
+        samplings.dedup();
+        handles::settle_filtering(&mut variables, &samplings, unfilterable);
         Ok(Self(Arc::new(Reflected {
             name: name.to_owned(),
             id,
             workgroup_size: module.entry_points[0].workgroup_size,
             workgroup_memory_bytes,
+            features: Features::needed_by(&module, &variables),
             variables,
-            features: Features::needed_by(&module),
+            samplings,
             module,
             checks,
             variants: Mutex::default(),
@@ -114,7 +144,7 @@ impl Kernel {
         self.0.id
     }
 
-    /// The module, whose only entry point is the kernel.
+    /// The module. It has a compute entry point, or a vertex and perhaps a fragment one.
     pub fn module(&self) -> &Module {
         &self.0.module
     }
@@ -152,6 +182,11 @@ impl Kernel {
         &self.0.variables
     }
 
+    /// Each image that it samples, with the sampler.
+    pub fn samplings(&self) -> &[(Slot, Slot)] {
+        &self.0.samplings
+    }
+
     /// The optional features that it needs, immediates aside.
     pub fn features(&self) -> Features {
         self.0.features
@@ -170,11 +205,21 @@ impl Kernel {
         }
         let module =
             rewrite::apply(self, variant).map_err(|problem| invalid(self.name(), problem))?;
-        let kernel =
-            Self::new(self.name(), ShaderId::of(&(self.id(), variant)), module, self.checks())?;
+        let id = ShaderId::of(&(self.id(), variant));
+        let kernel = Self::new(self.name(), id, module, self.checks(), &variant.unfilterable)?;
         variants.push((variant.clone(), kernel.clone()));
         Ok(kernel)
     }
+}
+
+/// WGSL lets two entry points use one slot for different variables, but they share one set of bindings.
+fn clash(variables: &[Variable]) -> Option<String> {
+    let [first, second] = variables.array_windows().find(|[a, b]| a.slot == b.slot)?;
+    let place = first.slot.map_or_else(
+        || "immediates".to_owned(),
+        |Slot { group, binding }| format!("at `@group({group}) @binding({binding})`"),
+    );
+    Some(format!("its stages use `{}` and `{}`, which are both {place}", first.name, second.name))
 }
 
 impl fmt::Debug for Kernel {

@@ -1,22 +1,26 @@
 //! Shaders: parsed, specialised and reflected once, with no device.
 
 mod build;
+mod entries;
 mod features;
+mod handles;
 mod kernel;
 pub(crate) mod reflect;
 mod rewrite;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 use std::sync::Arc;
 
 pub use build::ShaderBuilder;
 pub(crate) use build::with_causes;
 pub(crate) use features::validate;
 pub use features::{Feature, Features};
+pub use handles::{ImageClass, ImageType, SamplerType, TexelAccess, ViewDimension};
 pub(crate) use kernel::ENABLES;
 pub use kernel::{Checks, Kernel, ShaderId};
-pub use reflect::{Layout, Slot, Space, Variable};
+pub use reflect::{Layout, Slot, Space, Stages, Variable};
 pub use rewrite::Variant;
 
 use crate::Result;
@@ -73,11 +77,14 @@ impl Shader {
     }
 
     fn new(module: naga::Module, kernel: Kernel) -> Result<Self> {
-        let mut variables = reflect::variables(&module, |_| naga::valid::GlobalUse::empty());
+        let mut variables =
+            reflect::variables(&module, |_| (naga::valid::GlobalUse::empty(), Stages::default()));
         // Only one immediate can be in use; its name tells it from those of other entry points.
         for used in kernel.variables() {
             let is_same = |v: &&mut Variable| {
-                v.slot == used.slot && v.space == used.space && v.name == used.name
+                v.slot == used.slot
+                    && discriminant(&v.space) == discriminant(&used.space)
+                    && v.name == used.name
             };
             let Some(declared) = variables.iter_mut().find(is_same) else {
                 let problem = format!("`{}` was lost in specialising the module", used.name);

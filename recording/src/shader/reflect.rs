@@ -1,4 +1,4 @@
-//! What a module says about the variables that a dispatch binds.
+//! What a module says about the variables that a dispatch or a draw binds.
 
 use naga::valid::GlobalUse;
 use naga::{
@@ -6,7 +6,8 @@ use naga::{
     TypeInner, VectorSize,
 };
 
-use crate::Scalar;
+use super::handles::{self, ImageType, SamplerType};
+use crate::{Scalar, TexelKind};
 
 /// A variable's `@group` and `@binding`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,9 +29,33 @@ pub enum Space {
     ReadWrite,
     /// `var<immediate>`.
     Immediate,
+    /// A texture.
+    Image(ImageType),
+    /// A sampler.
+    Sampler(SamplerType),
 }
 
-/// A variable that takes a buffer or an inline value.
+impl Space {
+    /// Whether a shader can write what is bound to it.
+    #[inline]
+    pub fn writes(self) -> bool {
+        match self {
+            Self::Image(image) => image.writes(),
+            other => other == Self::ReadWrite,
+        }
+    }
+}
+
+/// Which entry points reach a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Stages {
+    pub compute: bool,
+    pub vertex: bool,
+    pub fragment: bool,
+}
+
+/// A variable that takes a buffer, an inline value, an image or a sampler.
 #[derive(Clone, Debug)]
 pub struct Variable {
     /// Its name in the source.
@@ -41,6 +66,8 @@ pub struct Variable {
     pub space: Space,
     /// Whether the entry point reaches it.
     pub used: bool,
+    /// Which entry points do.
+    pub stages: Stages,
     /// Whether the entry point calls `arrayLength` on it.
     pub asks_length: bool,
     /// The facts about its type that binding needs.
@@ -68,7 +95,7 @@ pub struct Layout {
 /// The module's bindable variables, in order of group and binding, with immediates last.
 pub(super) fn variables(
     module: &Module,
-    use_of: impl Fn(Handle<GlobalVariable>) -> GlobalUse,
+    use_of: impl Fn(Handle<GlobalVariable>) -> (GlobalUse, Stages),
 ) -> Vec<Variable> {
     let reflect = |(handle, global): (_, &GlobalVariable)| {
         let space = match global.space {
@@ -76,14 +103,17 @@ pub(super) fn variables(
             AddressSpace::Storage { access } if access == StorageAccess::LOAD => Space::Read,
             AddressSpace::Storage { .. } => Space::ReadWrite,
             AddressSpace::Immediate => Space::Immediate,
+            AddressSpace::Handle => handles::space(&module.types[global.ty].inner)?,
             _ => return None,
         };
+        let (uses, stages) = use_of(handle);
         Some(Variable {
             name: name(module, global),
             slot: slot(global),
             space,
-            used: !use_of(handle).is_empty(),
-            asks_length: use_of(handle).contains(GlobalUse::QUERY),
+            used: !uses.is_empty(),
+            stages,
+            asks_length: uses.contains(GlobalUse::QUERY),
             layout: layout(module, global.ty),
             ty: global.ty,
         })
@@ -169,6 +199,15 @@ fn only_scalar(module: &Module, ty: Handle<Type>) -> Option<Scalar> {
             scalars.all(|scalar| scalar == Some(first)).then_some(first)
         }
         _ => None,
+    }
+}
+
+/// The formats that give a shader such numbers.
+pub(crate) fn texel_kind(kind: ScalarKind) -> TexelKind {
+    match kind {
+        ScalarKind::Uint => TexelKind::Uint,
+        ScalarKind::Sint => TexelKind::Sint,
+        _ => TexelKind::Float,
     }
 }
 

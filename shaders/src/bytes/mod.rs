@@ -30,6 +30,18 @@ impl Span {
     }
 }
 
+/// The second uniform of [`copy_rows`]. One pitch is the length of a row, and the other whole words.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rows {
+    /// From one row to the next, in the source.
+    pub from_pitch_bytes: u32,
+    /// From one row to the next, in the destination.
+    pub to_pitch_bytes: u32,
+    /// The length of a row.
+    pub row_bytes: u32,
+}
+
 macro_rules! kernel {
     ($name:literal, $($file:literal),+) => {{
         static SHADER: LazyLock<Result<Shader>> =
@@ -58,13 +70,18 @@ pub fn copy() -> Result<&'static Kernel> {
     kernel!("gpureel copy", "span.wgsl", "copy.wgsl")
 }
 
+/// Fills a [`Span`] with rows that lie another distance apart. It binds as [`copy`] does, then [`Rows`].
+pub fn copy_rows() -> Result<&'static Kernel> {
+    kernel!("gpureel copy rows", "span.wgsl", "rows.wgsl")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn kernels_are_valid_and_need_no_feature() {
-        for (kernel, bindings) in [(zero(), 1), (clear(), 2), (copy(), 3)] {
+        for (kernel, bindings) in [(zero(), 1), (clear(), 2), (copy(), 3), (copy_rows(), 4)] {
             let kernel = kernel.unwrap();
             assert_eq!(kernel.variables().len(), bindings);
             assert_eq!(kernel.features(), Default::default());

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use gpureel_recording::Feature;
+use gpureel_recording::{Feature, Format};
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType, Features};
 
 use crate::plan::Capabilities;
@@ -14,6 +14,23 @@ const NO_ADAPTER: &str = "the browser offers no WebGPU adapter. It needs WebGPU 
 #[cfg(not(target_family = "wasm"))]
 const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or DirectX 12 driver. \
     On Debian or Ubuntu, `sudo apt-get install mesa-vulkan-drivers` also works with no GPU";
+
+/// What an engine's own device is given if its adapter has it, beside all that shaders can need.
+const USEFUL_FEATURES: Features = Features::IMMEDIATES
+    .union(Features::UNRESTRICTED_BYTES_PER_ROW)
+    .union(Features::INDIRECT_FIRST_INSTANCE)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+    .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::FLOAT32_BLENDABLE)
+    .union(Features::RG11B10UFLOAT_RENDERABLE)
+    .union(Features::BGRA8UNORM_STORAGE)
+    .union(Features::DEPTH32FLOAT_STENCIL8)
+    .union(Features::TEXTURE_COMPRESSION_BC)
+    .union(Features::TEXTURE_COMPRESSION_BC_SLICED_3D)
+    .union(Features::TEXTURE_COMPRESSION_ETC2)
+    .union(Features::TEXTURE_COMPRESSION_ASTC)
+    .union(Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D)
+    .union(Features::TEXTURE_COMPRESSION_ASTC_HDR);
 
 /// One for the process, since making one loads every driver and dropping it unloads them.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
@@ -73,8 +90,7 @@ pub(crate) async fn open(selector: Option<&str>) -> Result<(wgpu::Device, wgpu::
     let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
     let index = select(&names, selector).map_err(|message| ErrorKind::NoDevice { message })?;
     let adapter = &adapters[index];
-    let useful =
-        Feature::ALL.into_iter().map(wgpu_feature).fold(Features::IMMEDIATES, Features::union);
+    let useful = Feature::ALL.into_iter().map(wgpu_feature).fold(USEFUL_FEATURES, Features::union);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gpureel"),
         required_features: adapter.features() & useful,
@@ -169,6 +185,28 @@ pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
         ],
         max_compute_invocations_per_workgroup: limits.max_compute_invocations_per_workgroup,
         max_compute_workgroup_storage_size: limits.max_compute_workgroup_storage_size,
+        max_texture_dimension_1d: limits.max_texture_dimension_1d,
+        max_texture_dimension_2d: limits.max_texture_dimension_2d,
+        max_texture_dimension_3d: limits.max_texture_dimension_3d,
+        max_texture_array_layers: limits.max_texture_array_layers,
+        max_sampled_textures_per_shader_stage: limits.max_sampled_textures_per_shader_stage,
+        max_samplers_per_shader_stage: limits.max_samplers_per_shader_stage,
+        max_storage_textures_per_shader_stage: limits.max_storage_textures_per_shader_stage,
+        max_vertex_buffers: limits.max_vertex_buffers,
+        max_vertex_attributes: limits.max_vertex_attributes,
+        max_vertex_buffer_array_stride: limits.max_vertex_buffer_array_stride,
+        max_color_attachments: limits.max_color_attachments,
+        max_color_attachment_bytes_per_sample: limits.max_color_attachment_bytes_per_sample,
+        row_alignment_bytes: match features.contains(Features::UNRESTRICTED_BYTES_PER_ROW) {
+            true => 1,
+            false => wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into(),
+        },
+        // Mesa 22 ignores which layer and mip level the view of a resolve has.
+        resolves_only_to_first: info.driver == "llvmpipe",
+        formats: Format::ALL
+            .iter()
+            .map(|&format| super::formats::abilities(device, format))
+            .collect(),
     }
 }
 

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use wgpu::ErrorFilter;
 
 use super::platform::Platform;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Statistics};
 
 /// A place in the queue, if the device can name one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,12 +21,21 @@ pub(super) struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) platform: Platform,
-    buffers_created: Arc<AtomicU64>,
+    created: Arc<[AtomicU64; 4]>,
+}
+
+/// A kind of object whose creations are counted.
+#[derive(Clone, Copy)]
+pub(super) enum Counter {
+    Buffers,
+    Images,
+    Views,
+    Samplers,
 }
 
 impl Gpu {
     pub(super) fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { platform: Platform::new(&device), device, queue, buffers_created: Arc::default() }
+        Self { platform: Platform::new(&device), device, queue, created: Arc::default() }
     }
 
     /// The error for a failure that wgpu gave no more detail of.
@@ -70,12 +79,20 @@ impl Gpu {
             }
             _ => error,
         })?;
-        self.buffers_created.fetch_add(1, Ordering::Relaxed);
+        self.count(Counter::Buffers);
         Ok(buffer)
     }
 
-    pub(super) fn buffers_created(&self) -> u64 {
-        self.buffers_created.load(Ordering::Relaxed)
+    pub(super) fn count(&self, counter: Counter) {
+        self.created[counter as usize].fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn report(&self, statistics: &mut Statistics) {
+        let created = |counter: Counter| self.created[counter as usize].load(Ordering::Relaxed);
+        statistics.buffers_created = created(Counter::Buffers);
+        statistics.images_created = created(Counter::Images);
+        statistics.views_created = created(Counter::Views);
+        statistics.samplers_created = created(Counter::Samplers);
     }
 }
 

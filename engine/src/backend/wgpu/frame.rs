@@ -12,8 +12,8 @@ use wgpu::{BufferUsages, CommandBuffer, MapMode};
 
 use super::claims::Delivery;
 use super::device::Submission;
-use super::encode::MAX_PASSES_PER_SUBMIT;
-use super::submit::{Unsubmitted, passes};
+use super::encode::{MAX_PASSES_PER_SUBMIT, Passes};
+use super::submit::Unsubmitted;
 use super::{History, WgpuBackend};
 use crate::backend::Run;
 use crate::inputs::Supplied;
@@ -33,7 +33,7 @@ impl WgpuBackend {
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<(CommandBuffer, Arc<dyn Run>)> {
-        let needed = passes(plan);
+        let needed = Passes::of(plan).total();
         if needed > MAX_PASSES_PER_SUBMIT {
             let (what, limit) = ("the recording".to_owned(), "passes in one command buffer");
             let allowed = MAX_PASSES_PER_SUBMIT;
@@ -51,7 +51,7 @@ impl WgpuBackend {
                 let history = Arc::downgrade(&self.history);
                 let watch = Watch { unsubmitted: Some(unsubmitted), history };
                 commands.map_buffer_on_submit(tripwire, MapMode::Write, .., |_| watch.submitted());
-                self.history.lock().passes += encoded.passes;
+                self.history.lock().count_passes(encoded.passes);
                 Ok((commands, run))
             },
         )?;

@@ -4,18 +4,24 @@ pub(crate) mod adapter;
 mod bind_groups;
 #[cfg(target_family = "wasm")]
 mod browser;
-mod buffers;
+
 mod claims;
 mod completion;
+mod convert;
 mod device;
+mod draw_pipeline;
 mod encode;
+pub(crate) mod formats;
 mod frame;
+mod images;
+mod imports;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod object;
 mod pipelines;
-
 mod run;
 mod staging;
+mod store;
 mod submit;
 
 use std::collections::VecDeque;
@@ -23,26 +29,31 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use futures_intrusive::channel::shared::oneshot_channel;
+use gpureel_recording::ImageLayout;
 use parking_lot::{Mutex, MutexGuard, RwLock};
-use wgpu::BufferUsages;
 
 use super::{Backend, Later, Memory, Run};
-use crate::inputs::Supplied;
+use crate::inputs::{Imported, Supplied};
+use crate::plan::work::ImageClass;
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
 use bind_groups::BindGroups;
 #[cfg(target_family = "wasm")]
 use browser as platform;
-use buffers::{Buffers, Demand, Numbered};
 use claims::{Claim, Claims, Delivery};
 use device::Gpu;
+pub use encode::CallbackPass;
+use encode::Passes;
+use images::Image;
 #[cfg(not(target_family = "wasm"))]
 use native as platform;
-use pipelines::{Pipeline, Pipelines};
+use object::Object;
+use pipelines::{Pipeline, Pipelines, Wanted};
 use platform::Waiter;
 use run::WgpuRun;
 use staging::{Staging, StagingPool};
+use store::{Demand, Store};
 
 /// Arbitrary, so that old bytes in reused staging memory do not pass for a run's serial number.
 const FIRST_SERIAL: u64 = 0x6b1d_93e4_57c2_a80f;
@@ -68,7 +79,7 @@ pub(crate) struct WgpuBackend {
 
 #[derive(Default)]
 struct Resources {
-    buffers: Buffers,
+    store: Store,
     bind_groups: BindGroups,
     claims: Claims,
 }
@@ -79,6 +90,7 @@ struct History {
     runs: u64,
     submits: u64,
     passes: u64,
+    render_passes: u64,
 }
 
 /// Keeps a run's staging out of the pool until the run ends, whether or not anyone wants its results.
@@ -88,6 +100,11 @@ struct InFlight {
 }
 
 impl History {
+    fn count_passes(&mut self, passes: Passes) {
+        self.passes += passes.compute;
+        self.render_passes += passes.render;
+    }
+
     fn add(&mut self, run: InFlight, submits: u64) {
         self.runs += 1;
         self.submits += submits;
@@ -96,11 +113,12 @@ impl History {
 }
 
 impl Resources {
-    /// Lets `change` drop buffers, and then drops the bind groups that would keep them alive.
-    fn drop_buffers(&mut self, change: impl FnOnce(&mut Buffers, &mut Vec<u64>)) {
+    /// Lets `change` drop objects, and then drops the bind groups that would keep them alive.
+    fn change_store<T>(&mut self, change: impl FnOnce(&mut Store, &mut Vec<u64>) -> T) -> T {
         let mut dropped = Vec::new();
-        change(&mut self.buffers, &mut dropped);
+        let result = change(&mut self.store, &mut dropped);
         self.bind_groups.forget(&dropped);
+        result
     }
 }
 
@@ -146,8 +164,15 @@ impl WgpuBackend {
         self.begin_calls();
         self.gpu.guarded(|| Ok(()))?;
         self.pipelines_for(plan)?;
-        let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
-        self.with_retry(|| self.provide(&demand, &[], available_bytes, Delivery::Whole)).map(drop)
+        let demand = self.demand(plan, available_bytes);
+        let (mut resources, _) =
+            self.with_retry(|| self.provide(&demand, available_bytes, Delivery::Whole))?;
+        resources.change_store(|store, dropped| {
+            plan.work
+                .samplers
+                .iter()
+                .try_for_each(|parts| store.sampler(&self.gpu, parts, dropped).map(drop))
+        })
     }
 
     async fn verdict(&self) -> Result<()> {
@@ -158,27 +183,39 @@ impl WgpuBackend {
 
     fn pipelines_for(&self, plan: &Plan) -> Result<Vec<Arc<Pipeline>>> {
         let zero = plan.schedule.zeroes_in_pass.then(gpureel_shaders::bytes::zero).transpose()?;
-        self.pipelines.get(&self.gpu, plan.work.kernels.iter().chain(zero))
+        let kernels = plan.work.kernels.iter().map(Wanted::Compute);
+        let draws = plan.work.draw_pipelines.iter().map(Wanted::Draw);
+        self.pipelines.get(&self.gpu, kernels.chain(draws).chain(zero.map(Wanted::Compute)))
     }
 
-    /// The resources, holding every buffer that a run needs.
+    fn demand(&self, plan: &Plan, available_bytes: u64) -> Demand {
+        Demand::of(plan, &self.gpu, self.capabilities.max_buffer_size, available_bytes)
+    }
+
+    /// Makes room under the budget for something persistent, and then makes that.
+    fn create_persistent(
+        &self,
+        available_bytes: u64,
+        create: impl Fn() -> Result<Arc<Object>>,
+    ) -> Result<Memory> {
+        self.resources.lock().change_store(|store, dropped| store.shrink(available_bytes, dropped));
+        Ok(Box::new(self.with_retry(create)?))
+    }
+
+    /// The resources, holding all the transient memory that a run needs.
     fn provide(
         &self,
         demand: &Demand,
-        supplied: &[Supplied<'_>],
         available_bytes: u64,
         delivery: Delivery,
     ) -> Result<(MutexGuard<'_, Resources>, Claim)> {
         let mut resources = self.resources.lock();
         if resources.claims.excludes(delivery) {
-            resources.drop_buffers(|buffers, dropped| buffers.shrink(0, dropped));
+            resources.change_store(|store, dropped| store.shrink(0, dropped));
             resources.claims = Claims::default();
         }
-        resources.drop_buffers(|buffers, dropped| {
-            buffers.make_room(demand, available_bytes, dropped);
-            buffers.note_imports(supplied, dropped);
-        });
-        resources.buffers.create_missing(&self.gpu, demand)?;
+        resources.change_store(|store, dropped| store.make_room(demand, available_bytes, dropped));
+        resources.store.create_missing(&self.gpu, demand)?;
         let claim = resources.claims.claim(delivery);
         Ok((resources, claim))
     }
@@ -249,11 +286,10 @@ impl Backend for WgpuBackend {
         };
         // Buffers evicted for the budget stay allocated until the runs that use them end.
         let must_evict = || {
-            let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
-            let buffers = &self.resources.lock().buffers;
-            let missing_bytes = buffers.missing_bytes(&demand);
-            missing_bytes > 0
-                && buffers.held_bytes().saturating_add(missing_bytes) > available_bytes
+            let demand = self.demand(plan, available_bytes);
+            let store = &self.resources.lock().store;
+            let missing_bytes = store.missing_bytes(&demand);
+            missing_bytes > 0 && store.held_bytes().saturating_add(missing_bytes) > available_bytes
         };
         (count >= self.max_runs_in_flight || (available_bytes < u64::MAX && must_evict()))
             .then_some(oldest)
@@ -268,34 +304,27 @@ impl Backend for WgpuBackend {
         Ok(self.start_run(plan, supplied, available_bytes)?)
     }
 
-    fn check_import(&self, buffer: &wgpu::Buffer, port: &Port) -> Result<()> {
-        let needed = port
-            .usages
-            .iter()
-            .fold(BufferUsages::empty(), |all, &usage| all | buffers::wgpu_usage(usage));
-        let missing: Vec<&str> =
-            (needed - buffer.usage()).iter_names().map(|(name, _)| name).collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        Err(ErrorKind::MissingUsage { port: port.name.clone(), missing: missing.join(" | ") }
-            .into())
+    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()> {
+        imports::check_usages(imported, port)
     }
 
     fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory> {
-        self.resources
-            .lock()
-            .drop_buffers(|buffers, dropped| buffers.shrink(available_bytes, dropped));
-        Ok(Box::new(
-            self.with_retry(|| {
-                Numbered::create(&self.gpu, "gpureel persistent", size_bytes, true)
-            })?,
-        ))
+        self.create_persistent(available_bytes, || {
+            Object::create_buffer(&self.gpu, "gpureel persistent", size_bytes, true)
+        })
+    }
+
+    fn allocate_image(&self, layout: ImageLayout, available_bytes: u64) -> Result<Memory> {
+        let usages = images::every_usage(&self.gpu.device, &layout);
+        let class = ImageClass { layout, is_cast: true };
+        self.create_persistent(available_bytes, || {
+            Image::create(&self.gpu, "gpureel persistent", class, usages)
+        })
     }
 
     fn forget(&self, memory: &Memory) {
-        if let Some(buffer) = memory.downcast_ref::<Numbered>() {
-            self.resources.lock().bind_groups.forget(&[buffer.id]);
+        if let Some(object) = memory.downcast_ref::<Arc<Object>>() {
+            self.resources.lock().bind_groups.forget(&[object.id]);
         }
     }
 
@@ -303,7 +332,7 @@ impl Backend for WgpuBackend {
         drop(self.retire());
         let mut resources = self.resources.lock();
         resources.bind_groups.clear();
-        resources.buffers = Buffers::default();
+        resources.store = Store::default();
         drop(resources);
         self.staging.trim();
     }
@@ -313,14 +342,15 @@ impl Backend for WgpuBackend {
         statistics.runs = history.runs;
         statistics.submits = history.submits;
         statistics.passes = history.passes;
+        statistics.render_passes = history.render_passes;
         statistics.runs_in_flight = history.in_flight.len() as u64;
         drop(history);
         let resources = self.resources.lock();
-        statistics.transient_bytes = resources.buffers.held_bytes();
+        statistics.transient_bytes = resources.store.held_bytes();
         resources.bind_groups.report(statistics);
         drop(resources);
         statistics.staging_bytes = self.staging.held_bytes();
-        statistics.buffers_created = self.gpu.buffers_created();
+        self.gpu.report(statistics);
         self.pipelines.report(statistics);
     }
 }

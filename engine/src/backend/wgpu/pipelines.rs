@@ -1,4 +1,5 @@
-//! The shader registry: a pipeline for each kernel, found by content and built on first use.
+//! The shader registry: a pipeline for each kernel and each way of drawing, found by content and built
+//! on first use.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,22 +7,66 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use gpureel_recording::{Checks, Kernel, ShaderId, Space, Variable};
+use gpureel_recording::{
+    Checks, ImageClass, ImageType, Kernel, ShaderId, Space, TexelKind, Variable,
+};
 use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::device::{Gpu, if_ready};
 use super::platform::shader_source;
+use super::{convert, draw_pipeline, formats};
+use crate::plan::render::DrawPipeline;
 use crate::{ErrorKind, Result, Statistics, parallel};
 
 const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
+/// What a pipeline is built from.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted<'a> {
+    Compute(&'a Kernel),
+    Draw(&'a DrawPipeline),
+}
+
+impl<'a> Wanted<'a> {
+    fn id(self) -> ShaderId {
+        match self {
+            Self::Compute(kernel) => kernel.id(),
+            Self::Draw(pipeline) => pipeline.id,
+        }
+    }
+
+    fn kernel(self) -> &'a Kernel {
+        match self {
+            Self::Compute(kernel) => kernel,
+            Self::Draw(pipeline) => &pipeline.kernel,
+        }
+    }
+}
+
+enum Raw {
+    Compute(wgpu::ComputePipeline),
+    Render(wgpu::RenderPipeline),
+}
+
 pub(super) struct Pipeline {
-    pub(super) raw: wgpu::ComputePipeline,
+    raw: Raw,
     /// The groups that have a binding, in order, as (`@group`, layout).
     pub(super) groups: Vec<(u32, Arc<GroupLayout>)>,
     /// In whole words; zero if it has no immediate.
     pub(super) immediate_bytes: usize,
+}
+
+impl Pipeline {
+    pub(super) fn compute(&self) -> &wgpu::ComputePipeline {
+        let Raw::Compute(raw) = &self.raw else { unreachable!("it was built for a dispatch") };
+        raw
+    }
+
+    pub(super) fn render(&self) -> &wgpu::RenderPipeline {
+        let Raw::Render(raw) = &self.raw else { unreachable!("it was built for a draw") };
+        raw
+    }
 }
 
 /// Shared by all pipelines with these entries, so that they share bind groups too.
@@ -53,29 +98,30 @@ impl Default for Pipelines {
 }
 
 impl Pipelines {
-    /// The pipeline of each kernel. Those that are missing are built in parallel.
+    /// Each pipeline. Those that are missing are built in parallel.
     pub(super) fn get<'a>(
         &self,
         gpu: &Gpu,
-        kernels: impl Iterator<Item = &'a Kernel>,
+        wanted: impl Iterator<Item = Wanted<'a>>,
     ) -> Result<Vec<Arc<Pipeline>>> {
-        let cells: Vec<(&Kernel, Cell)> = {
+        let cells: Vec<(Wanted<'a>, Cell)> = {
             let mut cells = self.cells.lock();
-            kernels
-                .map(|kernel| (kernel, cells.get_or_insert(kernel.id(), Cell::default).clone()))
+            wanted
+                .map(|wanted| (wanted, cells.get_or_insert(wanted.id(), Cell::default).clone()))
                 .collect()
         };
-        let fill = |(kernel, cell): &(&Kernel, Cell)| {
-            let built = cell.get_or_init(|| self.build(gpu, kernel)).clone();
+        let fill = |(wanted, cell): &(Wanted<'a>, Cell)| {
+            let built = cell.get_or_init(|| self.build(gpu, *wanted)).clone();
             // The cause may pass, so a later run tries again.
-            built.inspect_err(|_| drop(self.cells.lock().pop(&kernel.id())))
+            built.inspect_err(|_| drop(self.cells.lock().pop(&wanted.id())))
         };
         let missing = cells.iter().filter(|(_, cell)| cell.get().is_none());
         parallel::for_each(missing.collect(), |cell| drop(fill(cell)));
         cells.iter().map(fill).collect()
     }
 
-    fn build(&self, gpu: &Gpu, kernel: &Kernel) -> Result<Arc<Pipeline>> {
+    fn build(&self, gpu: &Gpu, wanted: Wanted<'_>) -> Result<Arc<Pipeline>> {
+        let kernel = wanted.kernel();
         tracing::debug!(shader = kernel.name(), "building a pipeline");
         let group_of = |variable: &Variable| variable.slot.map(|slot| slot.group);
         let mut groups = Vec::new();
@@ -98,7 +144,15 @@ impl Pipelines {
                 bind_group_layouts: &layouts,
                 immediate_size,
             });
-            Ok(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            if let Wanted::Draw(pipeline) = wanted {
+                return Ok(Raw::Render(draw_pipeline::create(
+                    &gpu.device,
+                    pipeline,
+                    &layout,
+                    &module,
+                )));
+            }
+            Ok(Raw::Compute(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&layout),
                 module: &module,
@@ -108,7 +162,7 @@ impl Pipelines {
                     ..Default::default()
                 },
                 cache: None,
-            }))
+            })))
         })?;
         self.created.fetch_add(1, Ordering::Relaxed);
         Ok(Arc::new(Pipeline { raw, groups, immediate_bytes: immediate_size as usize }))
@@ -155,7 +209,7 @@ fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
     })
 }
 
-#[allow(unsafe_code, reason = "gpureel's own kernels go without some run-time checks")]
+#[allow(unsafe_code, reason = "some kernels go without run-time checks")]
 fn shader_module(gpu: &Gpu, kernel: &Kernel, source: wgpu::ShaderSource<'_>) -> wgpu::ShaderModule {
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel.name()), source };
     let all = wgpu::ShaderRuntimeChecks::checked();
@@ -164,24 +218,52 @@ fn shader_module(gpu: &Gpu, kernel: &Kernel, source: wgpu::ShaderSource<'_>) -> 
         Checks::Expressions => wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..all },
         Checks::None => wgpu::ShaderRuntimeChecks::unchecked(),
     };
-    // SAFETY: only `gpureel-shaders` makes such kernels, and each keeps the promises of its `Checks`.
+    // SAFETY: such a kernel comes from the caller's `unsafe` call of `ShaderBuilder::unchecked`, or
+    // from `gpureel-shaders`, where each keeps the promises of its `Checks`.
     // A user's expression has no loop, and is only ever in a kernel that keeps the other checks.
     unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) }
 }
 
 fn layout_entry(variable: &Variable) -> Option<wgpu::BindGroupLayoutEntry> {
-    let ty = match variable.space {
-        Space::Uniform => wgpu::BufferBindingType::Uniform,
-        Space::Read => wgpu::BufferBindingType::Storage { read_only: true },
-        Space::ReadWrite => wgpu::BufferBindingType::Storage { read_only: false },
-        Space::Immediate => return None,
-    };
+    use wgpu::{BindingType, BufferBindingType, ShaderStages, TextureSampleType};
     // With a size here, wgpu checks it once for each bind group instead of at each dispatch.
     let min_binding_size = wgpu::BufferSize::new(variable.layout.size_bytes.into());
+    let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
+    let ty = match variable.space {
+        Space::Immediate => return None,
+        Space::Uniform => buffer(BufferBindingType::Uniform),
+        Space::Read => buffer(BufferBindingType::Storage { read_only: true }),
+        Space::ReadWrite => buffer(BufferBindingType::Storage { read_only: false }),
+        Space::Sampler(ty) => BindingType::Sampler(convert::sampler_type(ty)),
+        Space::Image(ImageType { dimension, class }) => {
+            let view_dimension = convert::view_dimension(dimension);
+            match class {
+                ImageClass::Storage { format, access } => BindingType::StorageTexture {
+                    access: convert::texel_access(access),
+                    format: formats::to_wgpu(format),
+                    view_dimension,
+                },
+                ImageClass::Sampled { kind, is_multisampled, filterable } => BindingType::Texture {
+                    sample_type: match kind {
+                        TexelKind::Uint => TextureSampleType::Uint,
+                        TexelKind::Sint => TextureSampleType::Sint,
+                        TexelKind::Depth => TextureSampleType::Depth,
+                        _ => TextureSampleType::Float { filterable },
+                    },
+                    view_dimension,
+                    multisampled: is_multisampled,
+                },
+            }
+        }
+    };
+    let mut visibility = ShaderStages::NONE;
+    visibility.set(ShaderStages::COMPUTE, variable.stages.compute);
+    visibility.set(ShaderStages::VERTEX, variable.stages.vertex);
+    visibility.set(ShaderStages::FRAGMENT, variable.stages.fragment);
     Some(wgpu::BindGroupLayoutEntry {
         binding: variable.slot?.binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size },
+        visibility,
+        ty,
         count: None,
     })
 }

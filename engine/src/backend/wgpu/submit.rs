@@ -5,18 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::CommandEncoder;
 
-use super::buffers::Demand;
 use super::claims::{Claim, Delivery};
 use super::completion::Completion;
 use super::device::Submission;
-use super::encode::{Encoded, MAX_PASSES_PER_SUBMIT, Resolved};
+use super::encode::{Encoded, MAX_PASSES_PER_SUBMIT, Passes, Resolved};
 use super::run::WgpuRun;
 use super::staging::{Direction, Staging};
 use super::{InFlight, WgpuBackend};
 use crate::Result;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
-use crate::plan::schedule::WaveKind;
+
 use crate::plan::work::{Upload, Work};
 
 const SERIAL_BYTES: u64 = size_of::<u64>() as u64;
@@ -34,11 +33,6 @@ pub(super) struct Unsubmitted {
     _claim: Claim,
 }
 
-/// How many passes encoding will make.
-pub(super) fn passes(plan: &Plan) -> u64 {
-    plan.schedule.waves.iter().filter(|wave| wave.kind == WaveKind::StartsPass).count() as u64
-}
-
 impl WgpuBackend {
     pub(super) fn start_run(
         &self,
@@ -46,7 +40,7 @@ impl WgpuBackend {
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<Arc<WgpuRun>> {
-        let is_split = passes(plan) > MAX_PASSES_PER_SUBMIT;
+        let is_split = Passes::of(plan).total() > MAX_PASSES_PER_SUBMIT;
         let delivery = if is_split { Delivery::Split } else { Delivery::Whole };
         let run = self.encode_run(plan, supplied, available_bytes, delivery, |encoded, run| {
             self.submit_in_order(encoded, run)
@@ -73,24 +67,28 @@ impl WgpuBackend {
             || cfg!(target_family = "wasm");
         let staged = self.with_retry(|| self.stage(work, supplied, needs_serial))?;
         let immediates = work.immediates.filled(|port| supplied[port as usize].bytes());
-        let demand = Demand::of(plan, self.capabilities.max_buffer_size, available_bytes);
+        let demand = self.demand(plan, available_bytes);
 
         let (mut resources, claim) =
-            self.with_retry(|| self.provide(&demand, supplied, available_bytes, delivery))?;
+            self.with_retry(|| self.provide(&demand, available_bytes, delivery))?;
         let delivered = self.gpu.guarded(|| {
-            let super::Resources { buffers, bind_groups, .. } = &mut *resources;
+            let objects = resources.change_store(|store, dropped| {
+                store.resolve(&self.gpu, plan, &demand, supplied, dropped)
+            })?;
             let resolved = Resolved {
                 gpu: &self.gpu,
                 capabilities: &self.capabilities,
                 plan,
-                buffers: buffers.resolve(plan, &demand, supplied),
+                objects: &objects,
+                supplied,
                 pipelines: &pipelines,
                 immediates: &immediates,
                 uploads: &staged.uploads,
                 downloads: &staged.downloads,
             };
-            let mut encoded = resolved.encode(bind_groups);
-            bind_groups.end_run();
+            let mut encoded = resolved.encode(&mut resources)?;
+            resources.bind_groups.forget(&objects.into_orphans());
+            resources.bind_groups.end_run();
             // Most of the time goes into finishing an encoder, which other threads need not wait for.
             drop(resources);
             staged.copy_serial(&mut encoded.last);
@@ -105,8 +103,12 @@ impl WgpuBackend {
             });
             deliver(encoded, Unsubmitted { run, uploads: staged.uploads, _claim: claim })
         });
-        // A bind group that wgpu refused would fail every later run that found it.
-        delivered.inspect_err(|_| self.resources.lock().bind_groups.clear())
+        // A bind group, or a view of an import, that wgpu refused would fail every later run that found it.
+        delivered.inspect_err(|_| {
+            let mut resources = self.resources.lock();
+            resources.bind_groups.clear();
+            resources.store.imports = Default::default();
+        })
     }
 
     fn stage(&self, work: &Work, supplied: &[Supplied<'_>], needs_serial: bool) -> Result<Staged> {
@@ -152,7 +154,7 @@ impl WgpuBackend {
         let run = unsubmitted.run.clone();
         let in_flight = unsubmitted.submitted(submission);
         let mut history = self.history.lock();
-        history.passes += passes;
+        history.count_passes(passes);
         history.add(in_flight, submits);
         Ok(run)
     }

@@ -1,4 +1,4 @@
-//! Whether what a dispatch binds suits its shader's variables.
+//! Whether what a dispatch or a draw binds suits its shader's variables.
 
 use gpureel_recording::{
     Argument, BufRange, Declaration, Element, ErrorKind, Scalar, Shader, Space, Value, Variable,
@@ -8,19 +8,56 @@ use super::{Checker, Outcome, limits, overlap};
 use crate::plan::WORD_BYTES;
 
 /// One variable and what is bound to it, for wording an error.
-struct Site<'a> {
-    shader: &'a Shader,
-    variable: &'a Variable,
-    /// `None` for an inline value.
-    bound: Option<&'a Declaration>,
+pub(super) struct Site<'a> {
+    pub(super) shader: &'a Shader,
+    pub(super) variable: &'a Variable,
+    /// `None` for an inline value or a sampler.
+    pub(super) bound: Option<&'a Declaration>,
 }
 
 impl Site<'_> {
     /// Builds an error from the shader's name, the variable's, and a description of what is bound.
     #[cold]
-    fn refuse(&self, error: impl FnOnce(String, String, String) -> ErrorKind) -> Outcome {
+    pub(super) fn refuse(
+        &self,
+        error: impl FnOnce(String, String, String) -> ErrorKind,
+    ) -> Outcome {
         let bound = self.bound.map_or_else(|| "the inline value".to_owned(), Declaration::describe);
         Err(Box::new(error(self.shader.name().to_owned(), self.variable.name.clone(), bound)))
+    }
+
+    /// Refuses a buffer or an inline value where an image or a sampler belongs.
+    #[inline]
+    fn check_takes_memory(&self, given: &str) -> Outcome {
+        match self.variable.space {
+            Space::Image(_) | Space::Sampler(_) => self.refuse_kind(given),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    pub(super) fn refuse_kind(&self, given: &str) -> Outcome {
+        self.mismatch(
+            given,
+            match self.variable.space {
+                Space::Image(_) => "an image",
+                Space::Sampler(_) => "a sampler",
+                Space::Read | Space::ReadWrite => "a buffer",
+                Space::Uniform | Space::Immediate => "a buffer or an inline value",
+            },
+        )
+    }
+
+    #[cold]
+    pub(super) fn mismatch(&self, given: impl ToString, expected: impl ToString) -> Outcome {
+        let is_described = self.bound.is_some();
+        self.refuse(|shader, variable, bound| ErrorKind::BindingMismatch {
+            shader,
+            variable,
+            bound: if is_described { bound } else { "what is bound".to_owned() },
+            given: given.to_string(),
+            expected: expected.to_string(),
+        })
     }
 
     #[inline]
@@ -69,6 +106,7 @@ impl Site<'_> {
             return self
                 .refuse(|shader, variable, _| ErrorKind::InlineStorage { shader, variable });
         }
+        self.check_takes_memory("an inline value")?;
         self.check_scalar(element)?;
         if !(layout.fixed_bytes..=layout.size_bytes).contains(&element.size_bytes) {
             return self.refuse_size(element.size_bytes.into(), layout.size_bytes);
@@ -170,7 +208,17 @@ impl Checker<'_> {
                     }
                 }
                 Value::Inline(element, _) if variable.used => site.check_inline(*element)?,
-                Value::Inline(..) => {}
+                Value::Image(view) => {
+                    let view = &self.contents.images[*view as usize];
+                    site.bound = Some(self.view(view)?);
+                    if variable.used {
+                        self.image_binding(&site, view, &arguments[..index], grid_is_empty)?;
+                    }
+                }
+                Value::Sampler(sampler) if variable.used => {
+                    self.sampler_binding(&site, sampler, arguments)?
+                }
+                Value::Inline(..) | Value::Sampler(_) => {}
                 Value::Param(id) => {
                     let (_, port) = self.declared(*id, "parameter")?;
                     if variable.used {
@@ -200,6 +248,7 @@ impl Checker<'_> {
         buffer: &Declaration,
         grid_is_empty: bool,
     ) -> Outcome {
+        site.check_takes_memory("a buffer")?;
         site.check_scalar(range.element)?;
         let shape = buffer.shape.as_deref().filter(|_| range.element == buffer.element);
         site.check_elements(range.element, shape)?;

@@ -1,6 +1,6 @@
 //! Whether a device can run a kernel at all.
 
-use gpureel_recording::{ErrorKind, Kernel, Space};
+use gpureel_recording::{ErrorKind, ImageClass, Kernel, Space, Stages};
 
 use super::Outcome;
 use crate::plan::Capabilities;
@@ -44,26 +44,67 @@ pub(crate) fn check_kernel(kernel: &Kernel, device: &Capabilities) -> Result<(),
     at_most!(max_compute_invocations_per_workgroup, invocations);
     at_most!(max_compute_workgroup_storage_size, kernel.workgroup_memory_bytes());
 
-    let (mut storage_buffers, mut uniform_buffers) = (0u32, 0u32);
     for variable in kernel.variables() {
         let size_bytes = variable.layout.size_bytes;
-        match variable.space {
-            Space::Read | Space::ReadWrite => {
-                storage_buffers += 1;
-                at_most!(max_storage_buffer_binding_size, size_bytes);
-            }
-            Space::Immediate if size_bytes <= device.max_immediate_size => {}
-            Space::Uniform | Space::Immediate => {
-                uniform_buffers += 1;
-                at_most!(max_uniform_buffer_binding_size, size_bytes);
-            }
+        match Counted::of(variable.space, size_bytes, device) {
+            Counted::StorageBuffer => at_most!(max_storage_buffer_binding_size, size_bytes),
+            Counted::UniformBuffer => at_most!(max_uniform_buffer_binding_size, size_bytes),
+            _ => {}
         }
         if let Some(slot) = variable.slot {
             at_most!(max_bind_groups, u64::from(slot.group) + 1);
             at_most!(max_bindings_per_bind_group, u64::from(slot.binding) + 1);
         }
     }
-    at_most!(max_storage_buffers_per_shader_stage, storage_buffers);
-    at_most!(max_uniform_buffers_per_shader_stage, uniform_buffers);
+    let most_in_a_stage = |counted: Counted| {
+        let stages: [fn(Stages) -> bool; 3] = [|s| s.compute, |s| s.vertex, |s| s.fragment];
+        let count = |is_in_stage: fn(Stages) -> bool| {
+            let variables =
+                kernel.variables().iter().filter(|variable| is_in_stage(variable.stages));
+            variables
+                .filter(|v| Counted::of(v.space, v.layout.size_bytes, device) == counted)
+                .count() as u64
+        };
+        stages.into_iter().map(count).max().unwrap_or(0)
+    };
+    // No count can pass its limit unless all the variables together do.
+    let least_limit = (device.max_storage_buffers_per_shader_stage)
+        .min(device.max_uniform_buffers_per_shader_stage)
+        .min(device.max_sampled_textures_per_shader_stage)
+        .min(device.max_storage_textures_per_shader_stage)
+        .min(device.max_samplers_per_shader_stage);
+    if kernel.variables().len() > least_limit as usize {
+        at_most!(max_storage_buffers_per_shader_stage, most_in_a_stage(Counted::StorageBuffer));
+        at_most!(max_uniform_buffers_per_shader_stage, most_in_a_stage(Counted::UniformBuffer));
+        at_most!(max_sampled_textures_per_shader_stage, most_in_a_stage(Counted::SampledImage));
+        at_most!(max_storage_textures_per_shader_stage, most_in_a_stage(Counted::StorageImage));
+        at_most!(max_samplers_per_shader_stage, most_in_a_stage(Counted::Sampler));
+    }
     Ok(())
+}
+
+/// Which limit a variable counts toward.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Counted {
+    StorageBuffer,
+    UniformBuffer,
+    SampledImage,
+    StorageImage,
+    Sampler,
+    Immediate,
+}
+
+impl Counted {
+    fn of(space: Space, size_bytes: u32, device: &Capabilities) -> Self {
+        match space {
+            Space::Read | Space::ReadWrite => Self::StorageBuffer,
+            Space::Immediate if size_bytes <= device.max_immediate_size => Self::Immediate,
+            Space::Uniform | Space::Immediate => Self::UniformBuffer,
+            Space::Image(image) if matches!(image.class, ImageClass::Sampled { .. }) => {
+                Self::SampledImage
+            }
+            Space::Image(_) => Self::StorageImage,
+            Space::Sampler(_) => Self::Sampler,
+        }
+    }
 }

@@ -3,16 +3,23 @@
 //! Commands that will be culled are checked too, so that optimising never changes what is refused.
 
 mod bindings;
+mod draws;
+mod handles;
+mod images;
 mod limits;
 mod operations;
+
+use std::ops::Range;
 
 use foldhash::HashSet;
 use gpureel_recording::{
     BufRange, Contents, Declaration, ErrorKind, Id, Kernel, Kind, Op, Operation, Payload,
-    RangeFault, Result, Scalar, Workgroups,
+    RangeFault, Result, Scalar, ShaderId, Workgroups,
 };
 
 use super::{Capabilities, WORD_BYTES};
+pub(crate) use draws::check_draw_shader;
+pub(crate) use images::check_image;
 pub(crate) use limits::{check_kernel, within};
 
 /// More tiles than this are billions of workgroups each: a mistake, and too many to plan.
@@ -23,6 +30,8 @@ pub(super) struct Checked<'a> {
     pub(super) contents: &'a Contents,
     /// For each declaration, whether some dispatch binds it as storage.
     pub(super) bound_as_storage: Vec<bool>,
+    /// The images that are also seen in another format.
+    pub(super) cast_images: HashSet<Id>,
     pub(super) has_maps: bool,
 }
 
@@ -52,6 +61,10 @@ struct Checker<'a> {
     capabilities: &'a Capabilities,
     bound_as_storage: Vec<bool>,
     shader_is_checked: Vec<bool>,
+    cast_images: HashSet<Id>,
+    checked_draw_shaders: HashSet<ShaderId>,
+    /// The shader and targets of the draw before, which most draws repeat.
+    last_draw: Option<(ShaderId, Range<u32>)>,
     has_maps: bool,
 }
 
@@ -68,6 +81,9 @@ pub(super) fn check<'a>(
         capabilities,
         bound_as_storage: vec![false; contents.declarations.as_slice().len()],
         shader_is_checked: vec![false; contents.shaders.len()],
+        cast_images: HashSet::default(),
+        checked_draw_shaders: HashSet::default(),
+        last_draw: None,
         has_maps: false,
     };
     for (index, command) in contents.commands.iter().enumerate().take(sound_commands) {
@@ -78,6 +94,7 @@ pub(super) fn check<'a>(
         None => Ok(Checked {
             contents,
             bound_as_storage: checker.bound_as_storage,
+            cast_images: checker.cast_images,
             has_maps: checker.has_maps,
         }),
     }
@@ -123,6 +140,12 @@ impl<'a> Checker<'a> {
             Op::Standard(operation) => {
                 self.has_maps |= matches!(**operation, Operation::Map(_));
                 self.operation(operation)
+            }
+            Op::Image(op) => self.image_op(op),
+            Op::Draw(call) => self.draw(call),
+            Op::Callback(call) => {
+                call.buffers.iter().try_for_each(|(range, _)| self.range(range).map(drop))?;
+                call.images.iter().try_for_each(|(view, _)| self.view(view).map(drop))
             }
             Op::Dispatch { shader, workgroups, arguments } => {
                 let is_checked =

@@ -2,10 +2,10 @@
 
 use gpureel_shaders::{Bound, Inline, Place};
 
-use super::Lowering;
+use super::{Lowering, Use};
 use crate::plan::SMALL_BYTES;
 use crate::plan::graph::{Action, Usage};
-use crate::plan::work::{Detail, Upload};
+use crate::plan::work::{Detail, Part, Span, Upload};
 
 /// The buffer that uniforms currently go to. It grows, with its upload, as they are added.
 #[derive(Clone, Copy)]
@@ -50,8 +50,8 @@ impl Lowering<'_> {
         let end = work.uniforms.size_bytes();
         let block_bytes = (end - block.start) as u64;
         work.uploads[block.upload] = Upload::Uniforms(block.start..end);
-        work.buffer_sizes[block.buffer as usize] = block_bytes;
-        work.spans[block.access].size_bytes = block_bytes;
+        work.resource_sizes[block.buffer as usize] = block_bytes;
+        work.parts[block.access] = Part::Bytes(Span { offset_bytes: 0, size_bytes: block_bytes });
         let offset_bytes = offset as u64;
         Place { buffer: block.buffer, offset_bytes, size_bytes: block_bytes - offset_bytes }
     }
@@ -61,13 +61,13 @@ impl Lowering<'_> {
         let block = Block {
             buffer: place.buffer,
             upload: self.work.uploads.len(),
-            access: self.work.spans.len(),
+            access: self.work.parts.len(),
             start: self.work.uniforms.size_bytes(),
         };
-        self.work.buffer_names.push((place.buffer, "inline values".into()));
+        self.work.resource_names.push((place.buffer, "inline values".into()));
         self.work.uploads.push(Upload::Uniforms(block.start..block.start));
         let detail = Detail { is_helper: true, ..Detail::default() };
-        self.push(Action::Upload(block.upload as u32), detail, &[(place, Usage::CopyTo)]);
+        self.push(Action::Upload(block.upload as u32), detail, &[Use::of(place, Usage::CopyTo)]);
         *self.uniform_block.insert(block)
     }
 }

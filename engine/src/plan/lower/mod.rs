@@ -6,9 +6,15 @@
 //! When optimising, a transient buffer that is wholly overwritten continues as a new buffer. That
 //! removes the hazards with its earlier readers, so the overwrite can move to the front.
 
+mod bindings;
+mod callback;
 mod dispatch;
+mod draw;
+mod images;
 mod inline;
+mod pass;
 mod standard;
+mod texels;
 mod transfer;
 
 use foldhash::HashMap;
@@ -19,8 +25,8 @@ use gpureel_shaders::{Place, Target};
 use super::check::Checked;
 use super::cull::Fate;
 use super::fuse::Producers;
-use super::graph::{Access, Action, Buffer, Graph, Node, Usage};
-use super::work::{Detail, Port, Span, Upload, Work};
+use super::graph::{Access, Action, Graph, Node, Resource, Usage};
+use super::work::{Detail, Part, Port, Span, Upload, Work};
 use super::{Capabilities, WORD_BYTES};
 
 /// A clear that continues as a new buffer can move to the front, but each then needs memory of its
@@ -34,6 +40,21 @@ fn widened(place: Place, alignment: u64) -> Place {
     Place { offset_bytes, size_bytes, ..place }
 }
 
+/// One access of a node that is being built.
+#[derive(Clone, Copy)]
+struct Use {
+    resource: u32,
+    part: Part,
+    usage: Usage,
+}
+
+impl Use {
+    #[inline]
+    fn of(Place { buffer, offset_bytes, size_bytes }: Place, usage: Usage) -> Self {
+        Self { resource: buffer, part: Part::Bytes(Span { offset_bytes, size_bytes }), usage }
+    }
+}
+
 /// What stands for a declared buffer at the current command.
 #[derive(Clone, Copy)]
 enum Current {
@@ -42,10 +63,10 @@ enum Current {
     Is(u32),
 }
 
-/// What lowering tracks for each graph buffer.
-#[derive(Clone, Copy)]
+/// What lowering tracks for each resource of the graph.
+#[derive(Clone, Copy, Default)]
 struct State {
-    /// Its exact size, if it is transient: then the rest of its last word is the engine's to use.
+    /// Its exact size, if it is a transient buffer: then the rest of its last word is the engine's to use.
     transient_bytes: Option<u64>,
     /// Whether the rest of its last word is known to be zeros.
     has_zero_tail: bool,
@@ -53,6 +74,7 @@ struct State {
     allows_storage: bool,
     /// Whether a dispatch comes before its next use, which a transfer would then split the pass for.
     follows_dispatch: bool,
+    in_open_pass: pass::Involvement,
 }
 
 struct Lowering<'a> {
@@ -70,6 +92,11 @@ struct Lowering<'a> {
     states: Vec<State>,
     kernel_indices: HashMap<ShaderId, u32>,
     uniform_block: Option<inline::Block>,
+    images: images::Images,
+    open_pass: Option<pass::OpenPass>,
+    pipeline_indices: HashMap<ShaderId, u32>,
+    /// The resource that every callback writes.
+    undeclared: Option<u32>,
 }
 
 pub(super) fn lower(
@@ -88,7 +115,7 @@ pub(super) fn lower(
         producers,
         optimize,
         graph: Graph {
-            buffers: Vec::with_capacity(with_spare(buffer_count)),
+            resources: Vec::with_capacity(with_spare(buffer_count)),
             nodes: Vec::with_capacity(with_spare(contents.commands.len())),
             accesses: Vec::with_capacity(with_spare(contents.arguments.len())),
         },
@@ -99,6 +126,10 @@ pub(super) fn lower(
         states: Vec::with_capacity(with_spare(buffer_count)),
         kernel_indices: HashMap::default(),
         uniform_block: None,
+        images: images::Images::default(),
+        open_pass: None,
+        pipeline_indices: HashMap::default(),
+        undeclared: None,
     };
     for (index, (command, &fate)) in contents.commands.iter().zip(fates).enumerate() {
         lowering.work.culled += u64::from(fate == Fate::Culled);
@@ -113,6 +144,9 @@ pub(super) fn lower(
         let lowered = lowering.command(&command.op, fate);
         lowered.map_err(|error| contents.error_at(index, error.kind().clone()))?;
     }
+    lowering.settle_external_images()?;
+    lowering.close_pass();
+    lowering.drop_needless_stores();
     Ok(Work { graph: lowering.graph.into(), ..lowering.work })
 }
 
@@ -125,15 +159,16 @@ fn empty_work(checked: &Checked<'_>) -> Work {
     let contents = checked.contents;
     let declarations = contents.declarations.as_slice();
     let mut work = Work::default();
-    work.buffer_sizes.reserve(with_spare(declarations.len()));
+    work.resource_sizes.reserve(with_spare(declarations.len()));
     work.details.reserve(with_spare(contents.commands.len()));
-    work.spans.reserve(with_spare(contents.arguments.len()));
+    work.parts.reserve(with_spare(contents.arguments.len()));
     for port in declarations.iter().filter(|declaration| declaration.kind.is_port()) {
         work.port_indices.insert(port.id, work.ports.len() as u32);
         work.ports.push(Port {
             name: port.name.as_deref().unwrap_or_default().to_owned(),
             element: port.element,
             size_bytes: port.size_bytes,
+            image: port.image.as_deref().copied(),
             usages: Default::default(),
         });
     }
@@ -172,6 +207,9 @@ impl<'a> Lowering<'a> {
                 self.download(from, fate == Fate::KeptBeforeChange)
             }
             Op::Standard(operation) => self.operation(operation),
+            Op::Image(op) => self.image_op(op),
+            Op::Draw(call) => self.draw(call),
+            Op::Callback(call) => self.callback(call),
             Op::Dispatch { shader, workgroups, arguments } => {
                 let contents = self.checked.contents;
                 let shader = &contents.shaders[*shader as usize];
@@ -208,14 +246,14 @@ impl<'a> Lowering<'a> {
         let (position, declaration) = self.checked.declaration(range.id);
         let buffer = self.temporary(declaration.size_bytes, is_zeroed).buffer;
         if declaration.kind == Kind::External {
-            self.graph.buffers[buffer as usize] =
-                Buffer::External(self.work.port_indices[&range.id]);
+            self.graph.resources[buffer as usize] =
+                Resource::External(self.work.port_indices[&range.id]);
             let state = &mut self.states[buffer as usize];
             state.transient_bytes = None;
             state.allows_storage = self.checked.bound_as_storage[position];
         }
         if let Some(name) = &declaration.name {
-            self.work.buffer_names.push((buffer, name.clone()));
+            self.work.resource_names.push((buffer, name.clone()));
         }
         self.current[position] = Current::Is(buffer);
         buffer
@@ -226,20 +264,26 @@ impl<'a> Lowering<'a> {
     fn temporary(&mut self, size_bytes: u64, is_zeroed: bool) -> Place {
         let padded_bytes = size_bytes.next_multiple_of(WORD_BYTES);
         let bindable = padded_bytes <= self.capabilities.max_zeroing_bytes();
-        let buffer = self.states.len() as u32;
-        self.graph.buffers.push(if is_zeroed {
-            Buffer::Zeroed { bindable }
-        } else {
-            Buffer::Scratch
-        });
-        self.work.buffer_sizes.push(padded_bytes);
-        self.states.push(State {
+        let resource = if is_zeroed { Resource::Zeroed { bindable } } else { Resource::Scratch };
+        let state = State {
             transient_bytes: Some(size_bytes),
             has_zero_tail: is_zeroed,
             allows_storage: true,
-            follows_dispatch: false,
-        });
-        Place { buffer, offset_bytes: 0, size_bytes }
+            ..State::default()
+        };
+        Place {
+            buffer: self.add_resource(resource, padded_bytes, state),
+            offset_bytes: 0,
+            size_bytes,
+        }
+    }
+
+    #[inline]
+    fn add_resource(&mut self, resource: Resource, size_bytes: u64, state: State) -> u32 {
+        self.graph.resources.push(resource);
+        self.work.resource_sizes.push(size_bytes);
+        self.states.push(state);
+        self.states.len() as u32 - 1
     }
 
     #[inline]
@@ -261,25 +305,34 @@ impl<'a> Lowering<'a> {
         }))
     }
 
-    /// Adds a node over places that are whole words.
+    /// Adds a node. It goes before the open render pass, unless it depends on that.
     #[inline]
-    fn push(&mut self, action: Action, detail: Detail, places: &[(Place, Usage)]) {
+    fn push(&mut self, action: Action, detail: Detail, uses: &[Use]) {
+        if self.open_pass.is_some() && self.must_follow_open_pass(uses) {
+            self.close_pass();
+        }
+        self.append(action, Detail { command: self.command, ..detail }, uses);
+    }
+
+    #[inline]
+    fn append(&mut self, action: Action, detail: Detail, uses: &[Use]) {
         let work = &mut self.work;
-        let follows_dispatch = matches!(action, Action::Dispatch(_))
-            || places.iter().any(|(place, _)| self.states[place.buffer as usize].follows_dispatch);
-        let first = work.spans.len() as u32;
-        for &(Place { buffer, offset_bytes, size_bytes }, usage) in places {
-            self.graph.accesses.push(Access { buffer, usage });
-            work.spans.push(Span { offset_bytes, size_bytes });
-            self.states[buffer as usize].follows_dispatch = follows_dispatch;
-            if let Buffer::External(port) = self.graph.buffers[buffer as usize] {
-                let usages = &mut work.ports[port as usize].usages;
-                if !usages.contains(&usage) {
-                    usages.push(usage);
-                }
+        let follows_dispatch = match action {
+            Action::Dispatch(_) => true,
+            // These end a compute pass already.
+            Action::Render(_) | Action::Callback(_) => false,
+            _ => uses.iter().any(|used| self.states[used.resource as usize].follows_dispatch),
+        };
+        let first = work.parts.len() as u32;
+        for &Use { resource, part, usage } in uses {
+            self.graph.accesses.push(Access { resource, usage });
+            work.parts.push(part);
+            self.states[resource as usize].follows_dispatch = follows_dispatch;
+            if let Resource::External(port) = self.graph.resources[resource as usize] {
+                work.ports[port as usize].usages.insert(usage);
             }
         }
-        self.graph.nodes.push(Node { action, accesses: first..work.spans.len() as u32 });
-        work.details.push(Detail { command: self.command, ..detail });
+        self.graph.nodes.push(Node { action, accesses: first..work.parts.len() as u32 });
+        work.details.push(detail);
     }
 }

@@ -3,11 +3,11 @@
 //! A device's own transfers need whole words and end a compute pass. One that is unaligned, or is
 //! small and falls between dispatches, runs as a dispatch of a byte-wise kernel instead.
 
-use gpureel_recording::{BufRange, ErrorKind, Result};
+use gpureel_recording::{BufRange, ErrorKind, Kernel, Result};
 use gpureel_shaders::{Inline, Place, bytes};
 use smallvec::SmallVec;
 
-use super::{Lowering, widened};
+use super::{Lowering, Use, widened};
 use crate::plan::graph::{Action, Usage};
 use crate::plan::work::{Detail, Readback, Upload};
 use crate::plan::{SMALL_BYTES, WORD_BYTES};
@@ -73,12 +73,19 @@ impl Lowering<'_> {
             self.run_byte_kernel(Some(from), snapshot)?;
             from = snapshot;
         }
-        let action = Action::Download(self.work.downloads.len() as u32);
-        self.work
-            .downloads
-            .push(Readback { skip_bytes: from.offset_bytes % WORD_BYTES, size_bytes });
-        self.push(action, Detail::default(), &[(widened(from, WORD_BYTES), Usage::CopyFrom)]);
+        self.read_back(from);
         Ok(())
+    }
+
+    pub(super) fn read_back(&mut self, from: Place) {
+        let action = Action::Download(self.work.downloads.len() as u32);
+        let skip_bytes = from.offset_bytes % WORD_BYTES;
+        self.work.downloads.push(Readback { skip_bytes, size_bytes: from.size_bytes });
+        self.push(
+            action,
+            Detail::default(),
+            &[Use::of(widened(from, WORD_BYTES), Usage::CopyFrom)],
+        );
     }
 
     /// Whether writing the whole words around `place` harms no neighbour.
@@ -100,8 +107,8 @@ impl Lowering<'_> {
         if self.ends_transient(to) {
             self.state(to).has_zero_tail = pads_with_zeros;
         }
-        let from = from.map(|from| (widened(from, WORD_BYTES), Usage::CopyFrom));
-        let to = (widened(to, WORD_BYTES), Usage::CopyTo);
+        let from = from.map(|from| Use::of(widened(from, WORD_BYTES), Usage::CopyFrom));
+        let to = Use::of(widened(to, WORD_BYTES), Usage::CopyTo);
         let places: SmallVec<[_; 2]> = from.into_iter().chain([to]).collect();
         self.push(action, Detail::default(), &places);
     }
@@ -113,36 +120,76 @@ impl Lowering<'_> {
             return Err(ErrorKind::OutOfMemory { message }.into());
         }
         let kernel = if from.is_some() { bytes::copy()? } else { bytes::clear()? };
-        let action = self.kernel_action(kernel);
+        let piece_bytes = self.max_piece_bytes();
+        for done_bytes in (0..to.size_bytes).step_by(piece_bytes as usize) {
+            let size_bytes = piece_bytes.min(to.size_bytes - done_bytes);
+            let piece = |place: Place| place.elements(1, done_bytes, size_bytes);
+            self.dispatch_over_span(kernel, from.map(piece), piece(to), None);
+        }
+        Ok(())
+    }
+
+    /// Copies rows of `row_bytes` between buffers in which they lie these distances apart.
+    pub(super) fn copy_rows(
+        &mut self,
+        from: (Place, u64),
+        to: (Place, u64),
+        row_bytes: u64,
+        rows: u64,
+    ) -> Result<()> {
+        let kernel = bytes::copy_rows()?;
+        let shape = bytes::Rows {
+            from_pitch_bytes: from.1 as u32,
+            to_pitch_bytes: to.1 as u32,
+            row_bytes: row_bytes as u32,
+        };
+        let shape =
+            self.uniform(Inline::Bytes(bytemuck::bytes_of(&shape)), size_of_val(&shape) as u32);
+        let rows_per_piece = (self.max_piece_bytes() / from.1.max(to.1)).max(1);
+        for first in (0..rows).step_by(rows_per_piece as usize) {
+            let count = rows_per_piece.min(rows - first);
+            let piece =
+                |(place, pitch_bytes): (Place, u64)| place.elements(pitch_bytes, first, count);
+            self.dispatch_over_span(kernel, Some(piece(from)), piece(to), Some(shape));
+        }
+        Ok(())
+    }
+
+    /// The most that one dispatch of a byte-wise kernel can cover.
+    fn max_piece_bytes(&self) -> u64 {
         let device = self.capabilities;
-        let alignment = device.min_storage_buffer_offset_alignment;
         let grid_bytes =
             u64::from(device.max_compute_workgroups_per_dimension) * bytes::BYTES_PER_GROUP;
         let bindable_bytes = device.max_storage_buffer_binding_size.min(grid_bytes);
-        let piece_bytes = bindable_bytes.saturating_sub(2 * alignment).clamp(1, KERNEL_BYTES);
+        bindable_bytes
+            .saturating_sub(2 * device.min_storage_buffer_offset_alignment)
+            .clamp(1, KERNEL_BYTES)
+    }
 
-        for done_bytes in (0..to.size_bytes).step_by(piece_bytes as usize) {
-            let size_bytes = piece_bytes.min(to.size_bytes - done_bytes);
-            let piece = |place: Place| Place {
-                offset_bytes: place.offset_bytes + done_bytes,
-                size_bytes,
-                ..place
-            };
-            let (from, to) = (from.map(piece), piece(to));
-            let span = bytes::Span {
-                from_bytes: from.map_or(0, |from| (from.offset_bytes % alignment) as u32),
-                to_bytes: (to.offset_bytes % alignment) as u32,
-                size_bytes: size_bytes as u32,
-            };
-            let uniform =
-                self.uniform(Inline::Bytes(bytemuck::bytes_of(&span)), size_of_val(&span) as u32);
-            let mut places = SmallVec::<[_; 3]>::new();
-            places.extend([(uniform, Usage::Uniform), (widened(to, alignment), Usage::ReadWrite)]);
-            places.extend(from.map(|from| (widened(from, alignment), Usage::Read)));
-            let detail =
-                Detail { is_helper: true, workgroups: span.workgroups(), ..Detail::default() };
-            self.push(action, detail, &places);
-        }
-        Ok(())
+    fn dispatch_over_span(
+        &mut self,
+        kernel: &Kernel,
+        from: Option<Place>,
+        to: Place,
+        extra_uniform: Option<Place>,
+    ) {
+        let alignment = self.capabilities.min_storage_buffer_offset_alignment;
+        let span = bytes::Span {
+            from_bytes: from.map_or(0, |from| (from.offset_bytes % alignment) as u32),
+            to_bytes: (to.offset_bytes % alignment) as u32,
+            size_bytes: to.size_bytes as u32,
+        };
+        let uniform =
+            self.uniform(Inline::Bytes(bytemuck::bytes_of(&span)), size_of_val(&span) as u32);
+        let mut uses = SmallVec::<[_; 4]>::new();
+        uses.extend([
+            Use::of(uniform, Usage::Uniform),
+            Use::of(widened(to, alignment), Usage::ReadWrite),
+        ]);
+        uses.extend(from.map(|from| Use::of(widened(from, alignment), Usage::Read)));
+        uses.extend(extra_uniform.map(|uniform| Use::of(uniform, Usage::Uniform)));
+        let detail = Detail { is_helper: true, workgroups: span.workgroups(), ..Detail::default() };
+        let action = self.kernel_action(kernel);
+        self.push(action, detail, &uses);
     }
 }

@@ -1,6 +1,6 @@
 //! What each node must wait for: the last writer of all it touches, and the readers of what it writes.
 //!
-//! Hazards are between whole buffers, which is also how wgpu places its barriers.
+//! Hazards are between whole resources, which is also how wgpu places its barriers.
 
 use crate::plan::graph::Graph;
 
@@ -23,7 +23,8 @@ impl Hazards {
     pub(super) fn of(graph: &Graph) -> Self {
         let mut starts = Vec::with_capacity(graph.nodes.len() + 1);
         let mut earlier = Vec::with_capacity(graph.accesses.len());
-        let mut histories = vec![History { writer: NONE, last_reader: NONE }; graph.buffers.len()];
+        let mut histories =
+            vec![History { writer: NONE, last_reader: NONE }; graph.resources.len()];
         let mut readers: Vec<(u32, u32)> = Vec::with_capacity(graph.accesses.len());
         for node in 0..graph.nodes.len() as u32 {
             starts.push(earlier.len() as u32);
@@ -33,7 +34,7 @@ impl Hazards {
                 }
             };
             for access in graph.accesses_of(node) {
-                let history = &mut histories[access.buffer as usize];
+                let history = &mut histories[access.resource as usize];
                 wait_for(history.writer);
                 if access.usage.writes() {
                     while let Some(&(reader, next)) = readers.get(history.last_reader as usize) {

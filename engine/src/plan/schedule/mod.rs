@@ -1,17 +1,17 @@
-//! Decides when each node runs and which memory each buffer gets.
+//! Decides when each node runs and which memory each resource gets.
 //!
-//! Running independent dispatches together (a *wave*) saves barriers, but keeps their buffers alive
+//! Running independent dispatches together (a *wave*) saves barriers, but keeps their resources alive
 //! together. So the schedule starts from the sequential order that needs least memory, and then
 //! spends a fixed allowance on width:
 //!
 //! 1. [`hazards`] finds what each node must wait for.
 //! 2. [`order`] picks the sequence and cuts it into *segments*, each small enough to fit the
-//!    allowance even if all its buffers are alive at once.
+//!    allowance even if all its resources are alive at once.
 //! 3. [`waves`] reorders each segment freely, for the fewest passes and then the fewest waves.
-//! 4. [`memory`] gives buffers whose lifetimes do not meet the same *slot*.
+//! 4. [`memory`] gives resources whose lifetimes do not meet the same *slot*.
 //! 5. [`passes`] adds the zeroing and marks where passes begin and barriers can be batched.
 //!
-//! Sizes guide these choices but never their correctness: a slot is as large as its largest buffer.
+//! Sizes guide these choices but never their correctness: a slot is as large as its largest resource.
 
 mod hazards;
 mod memory;
@@ -21,7 +21,7 @@ mod waves;
 
 use std::ops::Range;
 
-pub(crate) use memory::Slots;
+pub(crate) use memory::{SlotNeeds, Slots};
 
 use super::graph::Graph;
 use super::total;
@@ -32,7 +32,7 @@ use waves::Timeline;
 /// The memory spent on width. Work on more than this fills a GPU without it.
 const ALLOWANCE_BYTES: u64 = 16 << 20;
 
-/// The least that a buffer counts for, which also bounds how many the allowance buys.
+/// The least that a resource counts for, which also bounds how many the allowance buys.
 pub(super) const MIN_COST_BYTES: u64 = 4 << 10;
 
 #[derive(Debug)]
@@ -49,7 +49,7 @@ pub(crate) struct Schedule {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
     Node(u32),
-    /// Zeroes this buffer whole: by a transfer or by a dispatch, as the rest of its wave.
+    /// Zeroes this resource whole: by a transfer or by a dispatch, as the rest of its wave.
     Zero(u32),
 }
 
@@ -64,6 +64,7 @@ pub(crate) struct Wave {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WaveKind {
+    /// Outside any compute pass: transfers, render passes and callbacks.
     Transfers,
     StartsPass,
     ContinuesPass,
@@ -81,7 +82,7 @@ impl Schedule {
     }
 }
 
-/// One node at a time, in the order given, and a slot for each buffer.
+/// One node at a time, in the order given, and a slot for each resource.
 pub(super) fn as_written(graph: &Graph) -> Schedule {
     let timeline = Timeline::as_written(graph);
     passes::finish(graph, &timeline, memory::unshared(graph))

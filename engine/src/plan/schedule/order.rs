@@ -11,14 +11,14 @@ pub(super) struct Sequence {
     pub(super) segment_ends: Vec<usize>,
 }
 
-/// What keeping each buffer alive counts for. The cap only keeps sums from overflowing.
+/// What keeping each resource alive counts for. The cap only keeps sums from overflowing.
 pub(super) fn costs(graph: &Graph, sizes: &[u64]) -> Vec<u64> {
     let max_cost = u64::MAX / 2 / (sizes.len() as u64 + 1);
-    let buffers = graph.buffers.iter().zip(sizes);
-    buffers
+    let resources = graph.resources.iter().zip(sizes);
+    resources
         .map(
-            |(buffer, size)| {
-                if buffer.is_transient() { (*size).clamp(MIN_COST_BYTES, max_cost) } else { 0 }
+            |(resource, size)| {
+                if resource.is_transient() { (*size).clamp(MIN_COST_BYTES, max_cost) } else { 0 }
             },
         )
         .collect()
@@ -87,7 +87,7 @@ fn depth_first(graph: &Graph, hazards: &Hazards) -> Vec<u32> {
     order
 }
 
-/// Moves transfers of small buffers to the front or back, where they end no pass, for as long as
+/// Moves transfers of small resources to the front or back, where they end no pass, for as long as
 /// `spare_bytes` pays for their longer lives.
 fn gather_small_transfers(
     graph: &Graph,
@@ -100,7 +100,7 @@ fn gather_small_transfers(
         if graph.nodes[node as usize].is_dispatch() {
             return false;
         }
-        let costs = graph.accesses_of(node).iter().map(|access| costs[access.buffer as usize]);
+        let costs = graph.accesses_of(node).iter().map(|access| costs[access.resource as usize]);
         let price: u64 = costs.clone().sum();
         let can_pay = price <= spare_bytes && costs.into_iter().all(|cost| cost <= SMALL_BYTES);
         spare_bytes -= if can_pay { price } else { 0 };
@@ -141,9 +141,9 @@ fn changes(graph: &Graph, costs: &[u64], order: &[u32]) -> Vec<Change> {
     let mut last_uses = vec![u32::MAX; costs.len()];
     for (position, &node) in order.iter().enumerate() {
         for access in graph.accesses_of(node) {
-            let buffer = access.buffer as usize;
-            if std::mem::replace(&mut last_uses[buffer], position as u32) == u32::MAX {
-                changes[position].born_bytes += costs[buffer];
+            let resource = access.resource as usize;
+            if std::mem::replace(&mut last_uses[resource], position as u32) == u32::MAX {
+                changes[position].born_bytes += costs[resource];
             }
         }
     }

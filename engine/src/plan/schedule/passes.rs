@@ -1,13 +1,13 @@
 //! Adds the zeroing to a timeline, and marks where passes begin and which barriers can be batched.
 //!
-//! wgpu puts a barrier before each dispatch that changes how the pass uses a buffer, or writes one
+//! wgpu puts a barrier before each dispatch that changes how the pass uses a resource, or writes one
 //! that the pass has used. Those for a wave's reads can be asked for as one. Those for its writes
 //! cannot, but a new pass takes them all in one.
 
 use super::memory::Assignment;
 use super::waves::Timeline;
 use super::{Schedule, Step, Wave, WaveKind};
-use crate::plan::graph::{Buffer, Graph, Usage};
+use crate::plan::graph::{Graph, Resource, Usage};
 
 /// A pass costs about as much as this many barriers, or dispatches that zero.
 const BARRIERS_PER_PASS: usize = 16;
@@ -17,7 +17,7 @@ struct Builder<'a> {
     schedule: Schedule,
     /// Counted from 1.
     pass: u32,
-    /// For each slot and then each buffer (only the external ones matter): the last pass that used
+    /// For each slot and then each resource (only the external ones matter): the last pass that used
     /// it, and how.
     last_uses: Vec<(u32, Usage)>,
 }
@@ -27,7 +27,7 @@ pub(super) fn finish(graph: &Graph, timeline: &Timeline, assignment: Assignment)
     let mut builder = Builder {
         graph,
         pass: 0,
-        last_uses: vec![(0, Usage::Read); slots.is_indirect.len() + graph.buffers.len()],
+        last_uses: vec![(0, Usage::Read); slots.needs.len() + graph.resources.len()],
         schedule: Schedule {
             steps: Vec::with_capacity(timeline.nodes.len() + zeroings.len()),
             waves: Vec::with_capacity(timeline.waves.len() + 1),
@@ -57,31 +57,32 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn last_use(&mut self, buffer: u32) -> &mut (u32, Usage) {
+    fn last_use(&mut self, resource: u32) -> &mut (u32, Usage) {
         let slots = &self.schedule.slots;
-        let index = match self.graph.buffers[buffer as usize] {
-            Buffer::External(_) => slots.is_indirect.len() + buffer as usize,
-            _ => slots.of_buffer[buffer as usize] as usize,
+        let index = match self.graph.resources[resource as usize].is_transient() {
+            true => slots.of_resource[resource as usize] as usize,
+            false => slots.needs.len() + resource as usize,
         };
         &mut self.last_uses[index]
     }
 
     fn zero(&mut self, due: &[(u32, u32)], precedes_dispatches: bool) {
-        let buffers = due.iter().map(|&(_, buffer)| buffer);
-        let is_bindable =
-            |buffer| self.graph.buffers[buffer as usize] == Buffer::Zeroed { bindable: true };
+        let resources = due.iter().map(|&(_, resource)| resource);
+        let is_bindable = |resource| {
+            self.graph.resources[resource as usize] == Resource::Zeroed { bindable: true }
+        };
         let keeps_pass = self.is_in_pass()
             && precedes_dispatches
             && due.len() < BARRIERS_PER_PASS
-            && buffers.clone().all(is_bindable);
+            && resources.clone().all(is_bindable);
         if keeps_pass {
             self.schedule.zeroes_in_pass = true;
-            buffers
+            resources
                 .clone()
-                .for_each(|buffer| *self.last_use(buffer) = (self.pass, Usage::ReadWrite));
+                .for_each(|resource| *self.last_use(resource) = (self.pass, Usage::ReadWrite));
         }
         let kind = if keeps_pass { WaveKind::ContinuesPass } else { WaveKind::Transfers };
-        self.push(kind, buffers.map(Step::Zero));
+        self.push(kind, resources.map(Step::Zero));
     }
 
     fn dispatch(&mut self, nodes: &[u32]) {
@@ -93,7 +94,7 @@ impl Builder<'_> {
         for index in nodes.iter().flat_map(|&node| graph.nodes[node as usize].access_indices()) {
             let access = graph.accesses[index];
             let (last_pass, last_usage) =
-                std::mem::replace(self.last_use(access.buffer), (pass, access.usage));
+                std::mem::replace(self.last_use(access.resource), (pass, access.usage));
             let is_bound_read = matches!(access.usage, Usage::Read | Usage::Uniform);
             if nodes.len() > 1 && is_bound_read && last_pass == pass && last_usage.writes() {
                 self.schedule.batched_reads.push(index as u32);
@@ -103,12 +104,12 @@ impl Builder<'_> {
         self.push(kind, nodes.iter().map(|&node| Step::Node(node)));
     }
 
-    /// How many of `nodes` write a buffer that the current pass has used.
+    /// How many of `nodes` write a resource that the current pass has used.
     fn write_barriers(&mut self, nodes: &[u32]) -> usize {
         let (graph, pass) = (self.graph, self.pass);
         let mut needs_barrier = |node: u32| {
             let mut written = graph.accesses_of(node).iter().filter(|access| access.usage.writes());
-            written.any(|access| self.last_use(access.buffer).0 == pass)
+            written.any(|access| self.last_use(access.resource).0 == pass)
         };
         nodes.iter().filter(|&&node| needs_barrier(node)).count()
     }

@@ -25,7 +25,8 @@ pub(super) fn hide_padding(module: &mut Module, slot: Slot, padding: u32) -> Res
         .collect();
 
     let functions = module.functions.iter_mut().skip(1).map(|(_, function)| function);
-    for function in functions.chain([&mut module.entry_points[0].function]) {
+    for function in functions.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
+    {
         let mut replaced = Vec::new();
         for (handle, expression) in function.expressions.iter() {
             if let Expression::ArrayLength(pointer) = *expression

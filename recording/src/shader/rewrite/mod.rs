@@ -21,6 +21,8 @@ pub struct Variant {
     pub tile_is_storage: bool,
     /// Makes `arrayLength` on these variables report so many elements fewer than are bound.
     pub padded_lengths: Vec<(Slot, u32)>,
+    /// Declares that these images are not filterable, nor the samplers that sample them filtering.
+    pub unfilterable: Vec<Slot>,
 }
 
 impl Kernel {

@@ -40,7 +40,7 @@ fn a_buffer_over_the_budget() {
     rec.download(x);
     let checked = failure(&engine, engine.run_recording(&rec));
     assert!(checked.error.is_device_error());
-    assert_snapshot!(message!(OverBudget, checked), @"1048576 bytes of device memory are needed, but the memory budget is 1048576 bytes, of which persistent buffers hold 400");
+    assert_snapshot!(message!(OverBudget, checked), @"1048576 bytes of device memory are needed, but the memory budget is 1048576 bytes, of which persistent buffers and images hold 400");
 }
 
 #[test]

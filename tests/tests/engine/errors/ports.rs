@@ -72,7 +72,7 @@ fn an_import_that_cannot_be_bound() {
     let faulty = host_buffer(&engine, 16, BufferUsages::COPY_DST);
     let result =
         engine.run_recording_with(&rec, &Inputs::new().with(from, &sound).with(to, &faulty));
-    assert_snapshot!(message!(MissingUsage, failure(&engine, result)), @"the buffer supplied for `to` lacks the usage STORAGE");
+    assert_snapshot!(message!(MissingUsage, failure(&engine, result)), @"what was supplied for `to` lacks the usage STORAGE");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_persistent_buffer_of_another_engine() {
     let faulty = TestEngine::start().persistent::<u32>(4).unwrap();
     let result =
         engine.run_recording_with(&rec, &Inputs::new().with(from, &sound).with(to, &faulty));
-    assert_snapshot!(message!(ForeignPersistent, failure(&engine, result)), @"the persistent buffer supplied for `to` belongs to another engine");
+    assert_snapshot!(message!(ForeignPersistent, failure(&engine, result)), @"the persistent buffer or image supplied for `to` belongs to another engine");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn one_buffer_for_two_ports_of_which_one_is_written() {
         message!(AliasedPorts, failure(&engine, engine.run_recording_with(&rec, &inputs)))
     });
     assert_eq!(first, second);
-    assert_snapshot!(first, @"one buffer is supplied for both `to`, which is written, and `from`");
+    assert_snapshot!(first, @"one buffer or image is supplied for both `to`, which is written, and `from`");
 }
 
 #[test]

@@ -1,0 +1,235 @@
+//! The buffers, images and samplers behind a plan: pooled, persistent and imported.
+//!
+//! A run is one command buffer and leaves nothing in its transient memory that another needs, and the
+//! queue runs them in order. So runs do not take objects out of the pool: all use the same ones, even
+//! while earlier runs are in flight, and always in the same order, which keeps bind groups valid.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use gpureel_recording::SamplerParts;
+use lru::LruCache;
+
+use super::device::Gpu;
+use super::images::{Image, create_sampler, every_usage, texture_usages};
+use super::imports::Imports;
+use super::object::Object;
+use crate::Result;
+use crate::backend::pool::{Class, Pool, size_class};
+use crate::inputs::Supplied;
+use crate::plan::Plan;
+use crate::plan::graph::{Resource, Usage, Usages};
+use crate::plan::schedule::SlotNeeds;
+use crate::plan::work::ImageClass;
+
+/// Devices allow a few thousand in all, and the host has its own.
+const MAX_SAMPLERS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
+const CALLBACK_USAGES: Usages = Usages::of(&[Usage::CallbackRead, Usage::CallbackWrite]);
+
+/// What a pooled object must be, beside its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Kind {
+    Buffer { is_indirect: bool },
+    Image(ImageClass, wgpu::TextureUsages),
+}
+
+/// What a plan asks of the pool.
+pub(super) struct Demand {
+    /// For each slot, which of `classes` it is, and which object of that class it takes.
+    slots: Vec<(u32, u32)>,
+    classes: Vec<(Class<Kind>, usize)>,
+    size_bytes: u64,
+}
+
+impl Demand {
+    pub(super) fn of(plan: &Plan, gpu: &Gpu, max_buffer_bytes: u64, available_bytes: u64) -> Self {
+        let rounded = Self::with_sizes(plan, gpu, |size| size_class(size, max_buffer_bytes));
+        if rounded.size_bytes <= available_bytes {
+            rounded
+        } else {
+            Self::with_sizes(plan, gpu, |size| size)
+        }
+    }
+
+    fn with_sizes(plan: &Plan, gpu: &Gpu, round: impl Fn(u64) -> u64) -> Self {
+        let class_of = |size_bytes: u64, &SlotNeeds { image_class, usages }: &SlotNeeds| {
+            let is_in_callback = usages.intersects(CALLBACK_USAGES);
+            let Some(number) = image_class else {
+                let is_indirect = is_in_callback || usages.contains(Usage::Indirect);
+                return Class { size_bytes: round(size_bytes), kind: Kind::Buffer { is_indirect } };
+            };
+            let class = plan.work.image_classes[number as usize];
+            let usages = if is_in_callback {
+                every_usage(&gpu.device, &class.layout)
+            } else {
+                texture_usages(usages)
+            };
+            Class { size_bytes, kind: Kind::Image(class, usages) }
+        };
+        let mut demand = Self {
+            slots: Vec::with_capacity(plan.slot_sizes.len()),
+            classes: Vec::new(),
+            size_bytes: 0,
+        };
+        let mut numbers = HashMap::default();
+        let mut number = 0;
+        for (&size_bytes, needs) in plan.slot_sizes.iter().zip(&plan.schedule.slots.needs) {
+            let class = class_of(size_bytes, needs);
+            // Slots come in order of size, so most have the class of the one before.
+            if demand.classes.get(number).is_none_or(|&(known, _)| known != class) {
+                number = *numbers.entry(class).or_insert_with(|| {
+                    demand.classes.push((class, 0));
+                    demand.classes.len() - 1
+                });
+            }
+            let count = &mut demand.classes[number].1;
+            demand.slots.push((number as u32, *count as u32));
+            *count += 1;
+            demand.size_bytes = demand.size_bytes.saturating_add(class.size_bytes);
+        }
+        demand
+    }
+}
+
+/// The object behind each resource of one run.
+pub(super) struct Objects {
+    /// Those of the slots, and then the rest.
+    held: Vec<Arc<Object>>,
+    of_resource: Vec<u32>,
+}
+
+impl Objects {
+    #[inline]
+    pub(super) fn get(&self, resource: u32) -> &Object {
+        &self.held[self.of_resource[resource as usize] as usize]
+    }
+
+    /// The ids of those that end with this run, and that a bind group would keep alive.
+    pub(super) fn into_orphans(self) -> Vec<u64> {
+        let orphans = self.held.into_iter().filter_map(Arc::into_inner);
+        orphans.filter_map(|object| object.is_bound.into_inner().then_some(object.id)).collect()
+    }
+}
+
+/// Each call that lets objects go adds their ids to `dropped`, for their bind groups to go too.
+pub(super) struct Store {
+    pool: Pool<Kind, Arc<Object>>,
+    pub(super) imports: Imports,
+    samplers: LruCache<SamplerParts, Arc<Object>, RandomState>,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        let samplers = LruCache::with_hasher(MAX_SAMPLERS, RandomState::default());
+        Self { pool: Pool::default(), imports: Imports::default(), samplers }
+    }
+}
+
+impl Store {
+    pub(super) fn held_bytes(&self) -> u64 {
+        self.pool.held_bytes()
+    }
+
+    /// What would have to be created for `demand`.
+    pub(super) fn missing_bytes(&self, demand: &Demand) -> u64 {
+        let missing = |&(class, count): &(Class<Kind>, usize)| {
+            class.size_bytes.saturating_mul(count.saturating_sub(self.pool.count(class)) as u64)
+        };
+        demand.classes.iter().map(missing).fold(0, u64::saturating_add)
+    }
+
+    /// Begins a run, and drops what is stale or in the way of `demand`.
+    pub(super) fn make_room(
+        &mut self,
+        demand: &Demand,
+        available_bytes: u64,
+        dropped: &mut Vec<u64>,
+    ) {
+        self.pool.begin_run(demand.size_bytes);
+        for &(class, count) in &demand.classes {
+            self.pool.keep(class, count);
+        }
+        let evicted = self.pool.tidy(self.missing_bytes(demand), available_bytes);
+        dropped.extend(evicted.iter().map(|object| object.id));
+    }
+
+    pub(super) fn create_missing(&mut self, gpu: &Gpu, demand: &Demand) -> Result<()> {
+        let label = "gpureel transient";
+        for &(class, count) in &demand.classes {
+            for _ in self.pool.count(class)..count {
+                let object = match class.kind {
+                    Kind::Buffer { is_indirect } => {
+                        Object::create_buffer(gpu, label, class.size_bytes, is_indirect)
+                    }
+                    Kind::Image(image, usages) => Image::create(gpu, label, image, usages),
+                };
+                self.pool.put(class, object?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn shrink(&mut self, keep_bytes: u64, dropped: &mut Vec<u64>) {
+        dropped.extend(self.pool.shrink(keep_bytes).iter().map(|object| object.id));
+    }
+
+    pub(super) fn sampler(
+        &mut self,
+        gpu: &Gpu,
+        parts: &SamplerParts,
+        dropped: &mut Vec<u64>,
+    ) -> Result<Arc<Object>> {
+        if let Some(sampler) = self.samplers.get(parts) {
+            return Ok(sampler.clone());
+        }
+        let sampler = create_sampler(gpu, parts)?;
+        dropped.extend(self.samplers.push(*parts, sampler.clone()).map(|(_, evicted)| evicted.id));
+        Ok(sampler)
+    }
+
+    /// The pool must hold all of `demand`.
+    pub(super) fn resolve(
+        &mut self,
+        gpu: &Gpu,
+        plan: &Plan,
+        demand: &Demand,
+        supplied: &[Supplied<'_>],
+        dropped: &mut Vec<u64>,
+    ) -> Result<Objects> {
+        let shelves: Vec<_> =
+            demand.classes.iter().map(|&(class, _)| self.pool.shelf(class)).collect();
+        let slots = demand
+            .slots
+            .iter()
+            .map(|&(class, index)| shelves[class as usize].get(index as usize).clone());
+        let mut objects =
+            Objects { held: slots.collect(), of_resource: plan.schedule.slots.of_resource.clone() };
+        let work = &plan.work;
+        for (resource, place) in work.graph.resources.iter().zip(&mut objects.of_resource) {
+            let object = match *resource {
+                Resource::Sampler(number) => {
+                    self.sampler(gpu, &work.samplers[number as usize], dropped)?
+                }
+                Resource::External(port) => match supplied[port as usize] {
+                    Supplied::Imported(raw) => {
+                        self.imports.object(raw, work.ports[port as usize].size_bytes)
+                    }
+                    Supplied::Persistent(allocation)
+                        if let Some(object) = allocation.memory.downcast_ref::<Arc<Object>>() =>
+                    {
+                        object.clone()
+                    }
+                    _ => unreachable!("the port was checked to have one of this engine's objects"),
+                },
+                _ => continue,
+            };
+            *place = objects.held.len() as u32;
+            objects.held.push(object);
+        }
+        self.imports.end_run(dropped);
+        Ok(objects)
+    }
+}
