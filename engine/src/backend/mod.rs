@@ -2,6 +2,7 @@
 //! the planner could.
 
 mod pool;
+mod resizes;
 pub(crate) mod wgpu;
 
 use std::any::Any;

@@ -114,6 +114,20 @@ impl<K: Copy + Eq + Hash, T> Pool<K, T> {
         self.evict(keep_bytes, self.now)
     }
 
+    /// Removes the classes that this run does not use, and of whose kind `goes` is true.
+    pub(super) fn remove_idle(&mut self, mut goes: impl FnMut(&K) -> bool) -> Vec<T> {
+        let mut removed = Vec::new();
+        for (class, entries) in &mut self.shelves {
+            let is_idle = |entry: &Entry<T>| entry.last_used < self.now;
+            if entries.iter().all(is_idle) && goes(&class.kind) {
+                self.held_bytes -= class.size_bytes * entries.len() as u64;
+                removed.extend(entries.drain(..).map(|entry| entry.item));
+            }
+        }
+        self.shelves.retain(|_, entries| !entries.is_empty());
+        removed
+    }
+
     /// Removes items, even those of the current run, until at most `keep_bytes` are held.
     pub(super) fn shrink(&mut self, keep_bytes: u64) -> Vec<T> {
         self.evict(keep_bytes, u64::MAX)

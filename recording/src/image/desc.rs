@@ -63,7 +63,8 @@ impl ImageDesc {
         self.with_mips(self.0.max_mips())
     }
 
-    /// As an array of this many 2D layers. Six square ones can be bound as a cube.
+    /// As an array of this many 2D layers. If they are square and a multiple of six, they can be bound
+    /// as cubes.
     #[must_use]
     pub const fn with_layers(self, layers: u32) -> Self {
         Self(ImageLayout { layers, ..self.0 })

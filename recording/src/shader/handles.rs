@@ -72,8 +72,8 @@ impl fmt::Display for ViewDimension {
             Self::D1 => "a 1D image",
             Self::D2 => "one layer of a 2D image",
             Self::D2Array => "layers of a 2D image",
-            Self::Cube => "6 square layers",
-            Self::CubeArray => "a multiple of 6 square layers",
+            Self::Cube => "6 square layers, of an image with a multiple of 6",
+            Self::CubeArray => "a multiple of 6 square layers, of an image with a multiple of 6",
             Self::D3 => "a 3D image",
         })
     }

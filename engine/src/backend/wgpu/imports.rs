@@ -4,10 +4,12 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use gpureel_recording::ImageLayout;
 
 use super::images::{Image, texture_usages};
 use super::object::{Object, Raw, buffer_usages};
 use crate::backend::pool::MAX_IDLE_RUNS;
+use crate::backend::resizes::Resizes;
 use crate::inputs::Imported;
 use crate::plan::work::Port;
 use crate::{ErrorKind, Result};
@@ -41,40 +43,54 @@ enum Key {
 struct Entry {
     object: Arc<Object>,
     size_bytes: u64,
+    image: Option<ImageLayout>,
     last_used: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Imports {
     entries: HashMap<Key, Entry>,
+    /// The textures that this run is the first to bring.
+    new_images: Vec<ImageLayout>,
+    resizes: Resizes,
     now: u64,
 }
 
 impl Imports {
-    /// The object for `imported`, which fills a port of this size.
-    pub(super) fn object(&mut self, imported: Imported<'_>, port_bytes: u64) -> Arc<Object> {
+    pub(super) fn object(&mut self, imported: Imported<'_>, port: &Port) -> Arc<Object> {
         let (key, size_bytes) = match imported {
             Imported::Buffer(buffer) => (Key::Buffer(buffer.clone()), buffer.size()),
             Imported::Texture(texture) if is_of_surface(texture) => {
                 return Image::wrap(texture.clone());
             }
-            Imported::Texture(texture) => (Key::Texture(texture.clone()), port_bytes),
+            Imported::Texture(texture) => (Key::Texture(texture.clone()), port.size_bytes),
         };
         let entry = self.entries.entry(key).or_insert_with_key(|key| {
             let object = match key {
                 Key::Buffer(buffer) => Object::new(Raw::Buffer(buffer.clone())),
                 Key::Texture(texture) => Image::wrap(texture.clone()),
             };
-            Entry { object, size_bytes, last_used: 0 }
+            self.new_images.extend(port.image);
+            Entry { object, size_bytes, image: port.image, last_used: 0 }
         });
         entry.last_used = self.now;
         entry.object.clone()
     }
 
-    /// Ends a run, and forgets the imports that have been idle too long or hold too much.
+    /// Ends a run, and forgets the imports that were resized away, have been idle too long or hold too
+    /// much.
     pub(super) fn end_run(&mut self, dropped: &mut Vec<u64>) {
         let now = self.now;
         self.now += 1;
+        self.new_images.iter().for_each(|new| self.resizes.note_new(new));
+        for new in self.new_images.drain(..) {
+            let replaced = self.entries.extract_if(|_, entry| {
+                entry.last_used < now
+                    && entry.image.is_some_and(|idle| self.resizes.is_replaced(&idle, &new))
+            });
+            dropped.extend(replaced.map(|(_, entry)| entry.object.id));
+        }
+
         let idle = self.entries.values().filter(|entry| entry.last_used < now);
         let mut idle: Vec<_> =
             idle.map(|entry| (now - entry.last_used, entry.size_bytes)).collect();

@@ -18,6 +18,7 @@ use super::imports::Imports;
 use super::object::Object;
 use crate::Result;
 use crate::backend::pool::{Class, Pool, size_class};
+use crate::backend::resizes::Resizes;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
 use crate::plan::graph::{Resource, Usage, Usages};
@@ -117,6 +118,7 @@ impl Objects {
 /// Each call that lets objects go adds their ids to `dropped`, for their bind groups to go too.
 pub(super) struct Store {
     pool: Pool<Kind, Arc<Object>>,
+    resizes: Resizes,
     pub(super) imports: Imports,
     samplers: LruCache<SamplerParts, Arc<Object>, RandomState>,
 }
@@ -124,7 +126,12 @@ pub(super) struct Store {
 impl Default for Store {
     fn default() -> Self {
         let samplers = LruCache::with_hasher(MAX_SAMPLERS, RandomState::default());
-        Self { pool: Pool::default(), imports: Imports::default(), samplers }
+        Self {
+            pool: Pool::default(),
+            resizes: Resizes::default(),
+            imports: Imports::default(),
+            samplers,
+        }
     }
 }
 
@@ -152,8 +159,29 @@ impl Store {
         for &(class, count) in &demand.classes {
             self.pool.keep(class, count);
         }
-        let evicted = self.pool.tidy(self.missing_bytes(demand), available_bytes);
+        let mut evicted = self.remove_resized(demand);
+        evicted.extend(self.pool.tidy(self.missing_bytes(demand), available_bytes));
         dropped.extend(evicted.iter().map(|object| object.id));
+    }
+
+    fn remove_resized(&mut self, demand: &Demand) -> Vec<Arc<Object>> {
+        let is_new = |&&(class, _): &&(Class<Kind>, usize)| self.pool.count(class) == 0;
+        let layout =
+            |kind: &Kind| if let Kind::Image(class, _) = kind { Some(class.layout) } else { None };
+        let new: Vec<_> = demand
+            .classes
+            .iter()
+            .filter(is_new)
+            .filter_map(|(class, _)| layout(&class.kind))
+            .collect();
+        if new.is_empty() {
+            return Vec::new();
+        }
+        new.iter().for_each(|new| self.resizes.note_new(new));
+        self.pool.remove_idle(|kind| {
+            layout(kind)
+                .is_some_and(|idle| new.iter().any(|new| self.resizes.is_replaced(&idle, new)))
+        })
     }
 
     pub(super) fn create_missing(&mut self, gpu: &Gpu, demand: &Demand) -> Result<()> {
@@ -214,9 +242,7 @@ impl Store {
                     self.sampler(gpu, &work.samplers[number as usize], dropped)?
                 }
                 Resource::External(port) => match supplied[port as usize] {
-                    Supplied::Imported(raw) => {
-                        self.imports.object(raw, work.ports[port as usize].size_bytes)
-                    }
+                    Supplied::Imported(raw) => self.imports.object(raw, &work.ports[port as usize]),
                     Supplied::Persistent(allocation)
                         if let Some(object) = allocation.memory.downcast_ref::<Arc<Object>>() =>
                     {

@@ -172,13 +172,15 @@ fn check_kind(site: &Site<'_>, view: &ImageRange, wanted: TexelKind) -> Outcome 
 
 fn has_dimension(view: &ImageRange, wanted: ViewDimension) -> bool {
     let ([width, height, _], layers) = (view.image.size, view.layers.count);
+    // On Vulkan, wgpu prepares only such an image for cubes.
+    let holds_cubes = width == height && view.image.layers.is_multiple_of(6);
     match (wanted, view.image.dimension) {
         (ViewDimension::D1, Dimension::D1)
         | (ViewDimension::D2Array, Dimension::D2)
         | (ViewDimension::D3, Dimension::D3) => true,
         (ViewDimension::D2, Dimension::D2) => layers == 1,
-        (ViewDimension::Cube, Dimension::D2) => width == height && layers == 6,
-        (ViewDimension::CubeArray, Dimension::D2) => width == height && layers.is_multiple_of(6),
+        (ViewDimension::Cube, Dimension::D2) => holds_cubes && layers == 6,
+        (ViewDimension::CubeArray, Dimension::D2) => holds_cubes && layers.is_multiple_of(6),
         _ => false,
     }
 }

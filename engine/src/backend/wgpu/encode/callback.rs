@@ -59,7 +59,7 @@ impl<'a> CallbackPass<'a> {
         Ok(self.objects.get(resource).buffer().slice(bytes))
     }
 
-    /// The whole texture behind `image`, which must lie within a declared view.
+    /// The whole texture behind `image`, which must lie within a declared view and have texels.
     pub fn texture(&self, image: ImageProxy) -> Result<&'a wgpu::Texture> {
         self.image(&image.0).map(|image| &image.texture)
     }
@@ -83,8 +83,7 @@ impl<'a> CallbackPass<'a> {
     fn image(&self, wanted: &ImageRange) -> Result<&'a Image> {
         let is_valid = wanted.fault.is_none() && !wanted.is_empty();
         let declared = self.step.images.iter().find(|(view, _)| is_valid && view.contains(wanted));
-        let &(_, resource) =
-            declared.ok_or_else(|| self.undeclared("an image with no texels, or a view"))?;
+        let &(_, resource) = declared.ok_or_else(|| self.undeclared("an image or view"))?;
         Ok(self.objects.get(resource).image())
     }
 
