@@ -1,6 +1,9 @@
 //! Draws, and the render passes that they become.
 
 mod basics;
+mod callbacks;
+mod geometry;
+mod passes;
 
 use gpureel::{
     Binding, Draw, DrawShader, DrawState, Engine, Format, ImageDesc, ImageProxy, Recording, Shader,

@@ -19,6 +19,8 @@ macro_rules! message {
 
 mod bindings;
 mod device;
+mod draws;
+mod images;
 mod operations;
 mod ports;
 mod recordings;
@@ -69,4 +71,24 @@ fn unplaced<T: Debug>(result: Result<T>) -> Checked {
     let error = result.unwrap_err();
     assert_eq!((error.location(), error.command(), error.label()), (None, None, None));
     Checked { message: error.to_string(), error }
+}
+
+/// The kind and message that planning gives for each of these recordings, a line for each.
+fn messages(
+    engine: &Engine,
+    mistakes: impl IntoIterator<Item = impl FnOnce(&mut Recording)>,
+) -> String {
+    let before = engine.statistics();
+    let mut messages = Vec::new();
+    for record in mistakes {
+        let mut rec = Recording::new();
+        record(&mut rec);
+        let error = engine.run_recording(&rec).unwrap_err();
+        assert!(error.location().is_some(), "{error}");
+        let kind = format!("{:?}", error.kind());
+        messages.push(format!("{}: {}", kind.split(' ').next().unwrap(), error.kind()));
+    }
+    assert_eq!(engine.statistics(), before);
+    assert_works(engine);
+    messages.join("\n")
 }
