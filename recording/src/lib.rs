@@ -22,6 +22,8 @@ mod proxy;
 mod recording;
 mod shader;
 mod suggest;
+#[cfg(feature = "imports")]
+mod text;
 
 pub use binding::{Binding, Bindings};
 pub use callback::{Callback, CallbackCall};
@@ -43,3 +45,5 @@ pub use shader::{
     Checks, Feature, Features, ImageClass, ImageType, Kernel, Layout, SamplerType, Shader,
     ShaderBuilder, ShaderId, Slot, Space, Stages, TexelAccess, Variable, Variant, ViewDimension,
 };
+#[cfg(feature = "imports")]
+pub use shader::{Reading, Trace};

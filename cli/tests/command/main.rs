@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers fail the test that calls them")]
 
 mod cases;
+mod imports;
 mod inputs;
 mod mistakes;
 mod outputs;

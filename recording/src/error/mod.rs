@@ -18,13 +18,13 @@ pub struct Location(Source);
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Source {
     Rust(&'static std::panic::Location<'static>),
-    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only files have paths"))]
+    #[cfg_attr(not(feature = "imports"), expect(dead_code, reason = "only files have paths"))]
     File(Arc<Path>, Option<u32>),
 }
 
 impl Location {
     /// A line of a file, or the file as a whole.
-    #[cfg(feature = "files")]
+    #[cfg(feature = "imports")]
     pub(crate) fn in_file(path: Arc<Path>, line: Option<u32>) -> Self {
         Self(Source::File(path, line))
     }

@@ -10,21 +10,11 @@ use toml::de::{DeTable, DeValue};
 
 use super::data::{self, Number};
 use super::{Array, invalid, io_error};
+use crate::text::{decode, normalise};
 use crate::{Error, Location, Result, Scalar, suggest};
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count() as u32;
-        invalid("this is not UTF-8 text; save the file as UTF-8")
-            .at(Location::in_file(path.into(), Some(line)))
-    })
-}
-
-/// Drops what editors add, so that a shader is the same shader whichever one saved it.
-pub(super) fn normalise(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    decode(path, std::fs::read(path).map_err(|error| io_error("read", path, &error))?)
 }
 
 pub(super) struct Document {

@@ -19,7 +19,6 @@ mod settle;
 mod shaders;
 mod size;
 
-use std::io;
 use std::path::Path;
 
 pub use arguments::JobArguments;
@@ -27,6 +26,7 @@ pub use data::Array;
 pub use expectation::{Expectation, Mismatch};
 pub use instance::{JobInstance, JobOutput};
 
+use crate::text::io_error;
 use crate::{Error, ErrorKind, Location, Result};
 
 /// What a recording file holds. Given sizes and data, it becomes a [`Recording`](crate::Recording).
@@ -63,14 +63,6 @@ impl Job {
 
 fn invalid(message: impl Into<String>) -> Error {
     ErrorKind::InvalidFile { message: message.into() }.into()
-}
-
-fn io_error(action: &str, path: &Path, error: &io::Error) -> Error {
-    let message = format!("cannot {action} `{}`: {error}", path.display());
-    match error.kind() {
-        io::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory { message }.into(),
-        kind => ErrorKind::Io { kind, message }.into(),
-    }
 }
 
 /// Places an error that has no more exact place yet.

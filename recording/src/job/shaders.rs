@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::data::{Number, has_extension};
-use super::document::{Node, Table, normalise, read_text};
+use super::document::{Node, Table};
 use super::{invalid, or_at};
 use crate::{Error, ErrorKind, Result, Shader, ShaderBuilder};
 
@@ -36,8 +36,7 @@ fn embedded(table: Table, source: Node) -> Result<Shader> {
 fn from_file(table: Table, path: &Path) -> Result<Shader> {
     let name = table.node.key;
     if has_extension(path, "wgsl") {
-        let text = normalise(&read_text(path)?);
-        return build(Shader::wgsl(name, &text), table).map_err(|error| point_into(error, path).0);
+        return build(Shader::wgsl_file(name, path), table);
     }
     #[cfg(feature = "spirv")]
     if has_extension(path, "spv") {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
@@ -10,6 +11,8 @@ use naga::{Module, ScalarKind, ShaderStage};
 
 use super::entries::entry_points;
 use super::features::validate;
+#[cfg(feature = "imports")]
+use super::imports::{Imports, Linked};
 use super::{Checks, Kernel, Shader, ShaderId};
 use crate::{DrawShader, DrawState, DrawStateParts, Error, ErrorKind, Result, suggest};
 
@@ -18,15 +21,32 @@ pub(super) enum Source {
     Wgsl(String),
     #[cfg(feature = "spirv")]
     Spirv(Vec<u8>),
+    /// Building replaces it by `Linked`.
+    #[cfg(feature = "imports")]
+    File(std::path::PathBuf),
+    #[cfg(feature = "imports")]
+    Linked(std::sync::Arc<Linked>),
 }
 
 impl Source {
-    fn bytes(&self) -> &[u8] {
+    fn wgsl(&self) -> Option<&str> {
         match self {
-            Self::Wgsl(text) => text.as_bytes(),
+            Self::Wgsl(text) => Some(text),
             #[cfg(feature = "spirv")]
-            Self::Spirv(binary) => binary,
+            Self::Spirv(_) => None,
+            #[cfg(feature = "imports")]
+            Self::File(_) => None,
+            #[cfg(feature = "imports")]
+            Self::Linked(linked) => Some(linked.text()),
         }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        #[cfg(feature = "spirv")]
+        if let Self::Spirv(binary) = self {
+            return binary;
+        }
+        self.wgsl().unwrap_or_default().as_bytes()
     }
 }
 
@@ -40,8 +60,10 @@ const MAX_STACK_BYTES: usize = 1 << 30;
 #[derive(Clone, Debug)]
 #[must_use = "call `build` to get the shader"]
 pub struct ShaderBuilder {
-    name: String,
-    source: Source,
+    pub(super) name: String,
+    pub(super) source: Source,
+    #[cfg(feature = "imports")]
+    pub(super) imports: Imports,
     entry: Option<String>,
     constants: BTreeMap<String, f64>,
     checks: Checks,
@@ -50,6 +72,23 @@ pub struct ShaderBuilder {
 pub(super) fn invalid(shader: &str, message: String) -> Error {
     let shader = shader.to_owned();
     ErrorKind::InvalidShader { shader, message }.into()
+}
+
+/// Also catches a panic: naga trusts parts of a SPIR-V binary, and panics where they are damaged.
+pub(super) fn on_large_stack<T: Send>(
+    shader: &str,
+    source_bytes: usize,
+    compile: impl Fn() -> Result<T> + Sync,
+) -> Result<T> {
+    let compile = || catch_unwind(AssertUnwindSafe(&compile));
+    let stack_bytes = source_bytes.saturating_mul(STACK_BYTES_PER_SOURCE_BYTE);
+    let compiled = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(stack_bytes.clamp(MIN_STACK_BYTES, MAX_STACK_BYTES))
+            .spawn_scoped(scope, compile);
+        thread.map_or_else(|_| compile(), |thread| thread.join().flatten())
+    });
+    compiled.unwrap_or_else(|_| Err(invalid(shader, "it crashed the compiler".to_owned())))
 }
 
 /// An error with all its causes, since naga's outermost message rarely says what is wrong.
@@ -117,6 +156,8 @@ impl ShaderBuilder {
             source,
             entry: None,
             constants: BTreeMap::new(),
+            #[cfg(feature = "imports")]
+            imports: Imports::default(),
             checks: Checks::All,
         }
     }
@@ -148,26 +189,26 @@ impl ShaderBuilder {
     }
 
     /// Parses, validates and reflects a compute shader.
-    pub fn build(self) -> Result<Shader> {
-        self.build_safely(None)
+    pub fn build(mut self) -> Result<Shader> {
+        let shader = self.build_safely(None)?;
+        #[cfg(feature = "imports")]
+        self.imports.note(|trace| trace.shaders.push(shader.clone()));
+        Ok(shader)
     }
 
     /// Parses, validates and reflects the vertex and fragment entry points that `state` chooses.
-    pub fn build_draw(self, state: &DrawState) -> Result<DrawShader> {
-        DrawShader::new(self.build_safely(Some(&state.0))?, state)
+    pub fn build_draw(mut self, state: &DrawState) -> Result<DrawShader> {
+        let shader = DrawShader::new(self.build_safely(Some(&state.0))?, state)?;
+        #[cfg(feature = "imports")]
+        self.imports.note(|trace| trace.draw_shaders.push(shader.clone()));
+        Ok(shader)
     }
 
-    fn build_safely(&self, draw: Option<&DrawStateParts>) -> Result<Shader> {
-        // naga trusts parts of a SPIR-V binary, and panics where they are damaged.
-        let build = || std::panic::catch_unwind(|| self.build_with(self.checks, draw));
-        let stack_bytes = self.source.bytes().len().saturating_mul(STACK_BYTES_PER_SOURCE_BYTE);
-        let built = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new()
-                .stack_size(stack_bytes.clamp(MIN_STACK_BYTES, MAX_STACK_BYTES))
-                .spawn_scoped(scope, build);
-            thread.map_or_else(|_| build(), |thread| thread.join().flatten())
-        });
-        built.unwrap_or_else(|_| Err(invalid(&self.name, "it crashed the compiler".to_owned())))
+    fn build_safely(&mut self, draw: Option<&DrawStateParts>) -> Result<Shader> {
+        #[cfg(feature = "imports")]
+        self.link()?;
+        let build = || self.build_with(self.checks, draw);
+        on_large_stack(&self.name, self.source.bytes().len(), build)
     }
 
     pub(super) fn build_with(
@@ -190,7 +231,8 @@ impl ShaderBuilder {
         // What the entry points do not reach must not count toward the features they need.
         naga::compact::compact(&mut specialised, naga::compact::KeepUnused::No);
         let id = self.id(&entries, &constants, checks);
-        Shader::new(module, Kernel::new(&self.name, id, specialised, checks, &[])?)
+        let kernel = Kernel::new(&self.name, id, specialised, checks, &[])?;
+        Shader::new(self.source.wgsl(), module, kernel)
     }
 
     fn parse(&self) -> Result<Module, String> {
@@ -205,6 +247,10 @@ impl ShaderBuilder {
                     .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
                 Ok(module)
             }
+            #[cfg(feature = "imports")]
+            Source::File(_) => Err("its file was not read".to_owned()),
+            #[cfg(feature = "imports")]
+            Source::Linked(linked) => linked.parse(),
             #[cfg(feature = "spirv")]
             Source::Spirv(binary) => {
                 if is_cut_short(binary) {

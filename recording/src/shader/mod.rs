@@ -4,6 +4,8 @@ mod build;
 mod entries;
 mod features;
 mod handles;
+#[cfg(feature = "imports")]
+mod imports;
 mod kernel;
 pub(crate) mod reflect;
 mod rewrite;
@@ -18,6 +20,8 @@ pub(crate) use build::with_causes;
 pub(crate) use features::validate;
 pub use features::{Feature, Features};
 pub use handles::{ImageClass, ImageType, SamplerType, TexelAccess, ViewDimension};
+#[cfg(feature = "imports")]
+pub use imports::{Reading, Trace};
 pub(crate) use kernel::ENABLES;
 pub use kernel::{Checks, Kernel, ShaderId};
 pub use reflect::{Layout, Slot, Space, Stages, Variable};
@@ -27,7 +31,8 @@ use crate::Result;
 
 /// One compute entry point with its constants. It is cheap to clone and needs no device.
 ///
-/// Shaders are equal when their source, entry point and constants are. The name is only for messages.
+/// Shaders are equal when their source (after imports), entry point and constants are. The name is
+/// only for messages.
 #[derive(Clone)]
 pub struct Shader(pub(crate) Arc<Parsed>);
 
@@ -35,6 +40,7 @@ pub(crate) struct Parsed {
     /// The module as written, which the types of `variables` refer to.
     #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only files lay out values"))]
     pub(crate) module: naga::Module,
+    wgsl: Option<Box<str>>,
     variables: Vec<Variable>,
     kernel: Kernel,
 }
@@ -76,7 +82,13 @@ impl Shader {
         &self.0.kernel
     }
 
-    fn new(module: naga::Module, kernel: Kernel) -> Result<Self> {
+    /// Its source with all imports linked in, unless it is SPIR-V.
+    #[doc(hidden)]
+    pub fn linked_wgsl(&self) -> Option<&str> {
+        self.0.wgsl.as_deref()
+    }
+
+    fn new(wgsl: Option<&str>, module: naga::Module, kernel: Kernel) -> Result<Self> {
         let mut variables =
             reflect::variables(&module, |_| (naga::valid::GlobalUse::empty(), Stages::default()));
         // Only one immediate can be in use; its name tells it from those of other entry points.
@@ -92,7 +104,7 @@ impl Shader {
             };
             *declared = Variable { ty: declared.ty, ..used.clone() };
         }
-        Ok(Self(Arc::new(Parsed { module, variables, kernel })))
+        Ok(Self(Arc::new(Parsed { module, wgsl: wgsl.map(Box::from), variables, kernel })))
     }
 }
 
