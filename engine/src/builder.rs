@@ -1,5 +1,7 @@
 //! Choosing a device and the engine's settings.
 
+use std::path::{Path, PathBuf};
+
 use crate::backend::wgpu::{WgpuBackend, adapter};
 use crate::plan::Settings;
 use crate::{Engine, Result, blocking};
@@ -59,11 +61,17 @@ pub struct EngineBuilder {
     selector: Option<String>,
     settings: Settings,
     max_runs_in_flight: usize,
+    cache_folder: Option<PathBuf>,
 }
 
 impl EngineBuilder {
     pub(crate) fn new() -> Self {
-        Self { selector: None, settings: Settings::default(), max_runs_in_flight: 8 }
+        Self {
+            selector: None,
+            settings: Settings::default(),
+            max_runs_in_flight: 8,
+            cache_folder: None,
+        }
     }
 
     /// Chooses the device by its index in [`devices_async`] or by part of its name, in any case.
@@ -97,6 +105,17 @@ impl EngineBuilder {
         self
     }
 
+    /// Keeps the driver's compiled pipelines in `folder` for later processes, if the device has
+    /// `PIPELINE_CACHE`. They are saved when the engine is dropped, and by
+    /// [`Engine::save_pipeline_cache`].
+    ///
+    /// A file that is damaged, is from another driver or cannot be written is logged, and is never an
+    /// error. A driver trusts a forged one, so other users must not be able to write to the folder.
+    pub fn pipeline_cache(mut self, folder: impl AsRef<Path>) -> Self {
+        self.cache_folder = Some(folder.as_ref().to_owned());
+        self
+    }
+
     /// Opens a device of the engine's own, with the adapter's limits and useful features.
     pub fn build(self) -> Result<Engine> {
         blocking::on(self.build_async(), "`Engine::builder().build_async()`")
@@ -118,7 +137,12 @@ impl EngineBuilder {
     /// if mapped memory is in use.
     pub fn build_with_device(self, device: wgpu::Device, queue: wgpu::Queue) -> Engine {
         Engine::on(
-            Box::new(WgpuBackend::new(device, queue, self.max_runs_in_flight)),
+            Box::new(WgpuBackend::new(
+                device,
+                queue,
+                self.max_runs_in_flight,
+                self.cache_folder.as_deref(),
+            )),
             self.settings,
         )
     }

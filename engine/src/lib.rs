@@ -40,6 +40,7 @@ mod persistent;
 mod plan;
 mod program;
 mod statistics;
+mod warm_up;
 
 #[cfg(feature = "files")]
 pub use gpureel_recording::job::*;

@@ -28,6 +28,9 @@ pub struct Statistics {
     pub bind_groups_created: u64,
     /// Pipelines created so far.
     pub pipelines_created: u64,
+    /// What the device was given from the [pipeline cache](crate::EngineBuilder::pipeline_cache) on
+    /// disk. It is zero if there was no file, or the file was refused.
+    pub pipeline_cache_loaded_bytes: u64,
 
     /// Runs submitted and not yet known to have finished.
     pub runs_in_flight: u64,

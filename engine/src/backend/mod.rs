@@ -12,6 +12,8 @@ use std::time::Duration;
 
 use gpureel_recording::ImageLayout;
 
+use gpureel_recording::Kernel;
+
 use crate::inputs::{Imported, Supplied};
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
@@ -36,6 +38,11 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// [`prepare`](Self::prepare), and then hear from a device that tells of its refusals late.
     fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>>;
+
+    /// Builds what running each of `kernels` will need.
+    fn warm_up(&self, kernels: &[Kernel]) -> Result<()>;
+
+    fn save_pipeline_cache(&self);
 
     /// A run that should end before `plan` is submitted.
     fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>>;

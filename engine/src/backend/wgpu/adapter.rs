@@ -17,6 +17,7 @@ const NO_ADAPTER: &str = "no GPU was found. Install your GPU's Vulkan, Metal or 
 
 /// What an engine's own device is given if its adapter has it, beside all that shaders can need.
 const USEFUL_FEATURES: Features = Features::IMMEDIATES
+    .union(Features::PIPELINE_CACHE)
     .union(Features::UNRESTRICTED_BYTES_PER_ROW)
     .union(Features::INDIRECT_FIRST_INSTANCE)
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)

@@ -12,6 +12,7 @@ pub(super) fn create(
     pipeline: &DrawPipeline,
     layout: &wgpu::PipelineLayout,
     module: &wgpu::ShaderModule,
+    cache: Option<&wgpu::PipelineCache>,
 ) -> wgpu::RenderPipeline {
     let DrawPipeline { shader, targets, .. } = pipeline;
     let state = shader.state();
@@ -60,7 +61,7 @@ pub(super) fn create(
             targets: &colors,
         }),
         multiview_mask: None,
-        cache: None,
+        cache,
     })
 }
 

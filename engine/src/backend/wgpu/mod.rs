@@ -9,6 +9,7 @@ mod claims;
 mod completion;
 mod convert;
 mod device;
+mod disk_cache;
 mod draw_pipeline;
 mod encode;
 pub(crate) mod formats;
@@ -25,11 +26,13 @@ mod store;
 mod submit;
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use futures_intrusive::channel::shared::oneshot_channel;
 use gpureel_recording::ImageLayout;
+use gpureel_recording::Kernel;
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use super::{Backend, Later, Memory, Run};
@@ -43,6 +46,7 @@ use bind_groups::BindGroups;
 use browser as platform;
 use claims::{Claim, Claims, Delivery};
 use device::Gpu;
+use disk_cache::DiskCache;
 pub use encode::CallbackPass;
 use encode::Passes;
 use images::Image;
@@ -123,12 +127,20 @@ impl Resources {
 }
 
 impl WgpuBackend {
-    pub(crate) fn new(device: wgpu::Device, queue: wgpu::Queue, max_runs_in_flight: usize) -> Self {
+    pub(crate) fn new(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        max_runs_in_flight: usize,
+        cache_folder: Option<&Path>,
+    ) -> Self {
+        let gpu = Gpu::new(device, queue);
         Self {
-            info: adapter::describe(&device.adapter_info()),
-            capabilities: adapter::capabilities(&device),
+            info: adapter::describe(&gpu.device.adapter_info()),
+            capabilities: adapter::capabilities(&gpu.device),
             max_runs_in_flight,
-            pipelines: Pipelines::default(),
+            pipelines: Pipelines::new(
+                cache_folder.and_then(|folder| DiskCache::open(&gpu, folder)),
+            ),
             resources: Mutex::default(),
             history: Arc::default(),
             staging: Arc::default(),
@@ -137,7 +149,7 @@ impl WgpuBackend {
             refusals_heeded: AtomicU64::new(0),
             tripwire: OnceLock::new(),
             waiter: Arc::default(),
-            gpu: Gpu::new(device, queue),
+            gpu,
         }
     }
 
@@ -277,6 +289,18 @@ impl Backend for WgpuBackend {
             }
             Ok(())
         })
+    }
+
+    fn warm_up(&self, kernels: &[Kernel]) -> Result<()> {
+        self.begin_calls();
+        self.gpu.guarded(|| Ok(()))?;
+        self.pipelines.get(&self.gpu, kernels.iter().map(Wanted::Compute))?;
+        self.gpu.on_verdict(drop);
+        Ok(())
+    }
+
+    fn save_pipeline_cache(&self) {
+        self.pipelines.save();
     }
 
     fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>> {

@@ -14,6 +14,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::device::{Gpu, if_ready};
+use super::disk_cache::DiskCache;
 use super::platform::shader_source;
 use super::{convert, draw_pipeline, formats};
 use crate::plan::render::DrawPipeline;
@@ -84,20 +85,20 @@ pub(super) struct Pipelines {
     layouts: Mutex<HashMap<Vec<wgpu::BindGroupLayoutEntry>, Weak<GroupLayout>>>,
     next_layout_id: AtomicU64,
     created: AtomicU64,
+    disk: Option<DiskCache>,
 }
 
-impl Default for Pipelines {
-    fn default() -> Self {
+impl Pipelines {
+    pub(super) fn new(disk: Option<DiskCache>) -> Self {
         Self {
             cells: Mutex::new(LruCache::with_hasher(MAX_PIPELINES, RandomState::default())),
             layouts: Mutex::default(),
             next_layout_id: AtomicU64::new(0),
             created: AtomicU64::new(0),
+            disk,
         }
     }
-}
 
-impl Pipelines {
     /// Each pipeline. Those that are missing are built in parallel.
     pub(super) fn get<'a>(
         &self,
@@ -138,6 +139,7 @@ impl Pipelines {
         }
         let label = Some(kernel.name());
         let module = compile(gpu, kernel)?;
+        let cache = self.disk.as_ref().map(DiskCache::raw);
         let raw = gpu.guarded(|| {
             let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
@@ -150,6 +152,7 @@ impl Pipelines {
                     pipeline,
                     &layout,
                     &module,
+                    cache,
                 )));
             }
             Ok(Raw::Compute(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -161,7 +164,7 @@ impl Pipelines {
                     zero_initialize_workgroup_memory: kernel.checks() == Checks::All,
                     ..Default::default()
                 },
-                cache: None,
+                cache,
             })))
         })?;
         self.created.fetch_add(1, Ordering::Relaxed);
@@ -187,7 +190,13 @@ impl Pipelines {
         self.cells.lock().clear();
     }
 
+    pub(super) fn save(&self) {
+        self.disk.iter().for_each(DiskCache::save);
+    }
+
     pub(super) fn report(&self, statistics: &mut Statistics) {
+        statistics.pipeline_cache_loaded_bytes =
+            self.disk.as_ref().map_or(0, DiskCache::loaded_bytes);
         statistics.pipelines_created = self.created.load(Ordering::Relaxed);
         statistics.cached_pipelines = self.cells.lock().len() as u64;
     }
