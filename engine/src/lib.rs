@@ -39,6 +39,8 @@ mod parallel;
 mod persistent;
 mod plan;
 mod program;
+#[cfg(feature = "hot-reload")]
+mod reload;
 mod statistics;
 mod warm_up;
 
@@ -65,6 +67,8 @@ pub use inputs::{Inputs, Supplies};
 pub use interop::{describe_texture, format_from_wgpu, format_to_wgpu};
 pub use persistent::{Persistent, PersistentImage};
 pub use program::Program;
+#[cfg(feature = "hot-reload")]
+pub use reload::Watched;
 pub use statistics::Statistics;
 
 /// For the `gpureel` command, tests and benchmarks. Nothing here is promised to last.
