@@ -49,4 +49,5 @@ pub fn increment() -> Shader {
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/operations.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/shaders.md")]
 struct Manual;

@@ -9,6 +9,7 @@
 
 mod allocations;
 mod api;
+mod authoring;
 mod bindings;
 mod bounds;
 mod cases;
