@@ -48,6 +48,8 @@ pub fn increment() -> Shader {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/operations.md")]
+#[doc = include_str!("../../docs/images.md")]
+#[doc = include_str!("../../docs/draws.md")]
 #[doc = include_str!("../../docs/embedding.md")]
 #[doc = include_str!("../../docs/shaders.md")]
 struct Manual;
