@@ -73,7 +73,7 @@ impl Planning {
 /// What a file is given.
 #[derive(Args)]
 pub struct Given {
-    /// Take the data of the upload NAME from a .npy or .bin file
+    /// Take the data of the upload NAME from a .npy, .bin or .png file
     #[arg(long = "in", value_name = "NAME=PATH", value_parser = named_path)]
     inputs: Vec<(String, PathBuf)>,
     /// Give a named size its value

@@ -35,6 +35,9 @@ impl Plan {
                 "fused": summary.fused,
                 "waves": summary.waves,
                 "passes": summary.passes,
+                "draws": summary.draws,
+                "render_passes": summary.render_passes,
+                "discarded_targets": summary.discarded_targets,
                 "peak_bytes": summary.peak_bytes,
                 "unaliased_bytes": summary.unaliased_bytes,
             });

@@ -16,7 +16,7 @@ pub struct Run {
     file: PathBuf,
     #[command(flatten)]
     given: Given,
-    /// Save the download NAME as a .npy or .bin file, and do not print it
+    /// Save the download NAME as a .npy, .bin or .png file, and do not print it
     #[arg(long = "out", value_name = "NAME=PATH", value_parser = named_path)]
     outputs: Vec<(String, PathBuf)>,
     /// Print the downloads whole, as JSON
@@ -35,7 +35,8 @@ impl Run {
         let downloads = engine.run_recording(instance.recording()).map_err(in_file(&self.file))?;
         downloads.wait().map_err(in_file(&self.file))?;
         for (output, path) in destinations {
-            output.save(path, &downloads.view(output.download())?)?;
+            let warning = output.save(path, &downloads.view(output.download())?)?;
+            warning.as_deref().into_iter().for_each(console::warning);
         }
 
         let is_saved =

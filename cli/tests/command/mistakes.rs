@@ -22,7 +22,7 @@ fn a_mistake_in_a_command_names_its_line_index_and_label() {
     for (keys, words) in [
         ("buffer = 'counts'".into(), "`op` is missing"),
         ("op = 'uplaod'".into(), "did you mean `upload`"),
-        ("op = 'clear'".into(), "`buffer` is missing"),
+        ("op = 'clear'".into(), "one of `buffer`, `image` is needed"),
         ("op = 'clear', buffer = 'count'".into(), "did you mean `counts`"),
         ("op = 'clear', buffer = 'counts[1:2]'".into(), "\"counts[4..8]\""),
         ("op = 'clear', buffer = 'counts[3..2]'".into(), "3..2"),

@@ -34,7 +34,7 @@ impl JobArguments {
         self
     }
 
-    /// As [`input`](Self::input), from a `.npy` file or a `.bin` file of the buffer's type.
+    /// As [`input`](Self::input), from a `.npy` file, a `.bin` file or, for an image, a `.png` file.
     pub fn input_file(mut self, name: &str, path: impl Into<PathBuf>) -> Self {
         self.inputs.push((name.to_owned(), Source::File(path.into())));
         self

@@ -21,32 +21,30 @@ impl Buffer {
         }
         let table = node.table()?;
         table.allow_only(&["type", "shape", "scratch"])?;
-        let type_node = table.require("type")?;
-        let type_name = type_node.string()?;
-        let scalar = (Scalar::ALL.into_iter().find(|scalar| scalar.name() == type_name))
-            .ok_or_else(|| type_node.unknown("type", type_name, Scalar::ALL.map(Scalar::name)))?;
         Ok(Self {
             name: node.key.to_owned(),
-            scalar,
+            scalar: table.require("type")?.choice("type", types())?,
             shape: scope.sizes(table.require("shape")?)?,
             is_scratch: table.flag("scratch")?,
             location: node.location(),
         })
     }
-
-    /// The shape as the file writes it.
-    pub fn describe_shape(&self) -> String {
-        format!("[{}]", Vec::from_iter(self.shape.iter().map(Size::to_string)).join(", "))
-    }
 }
 
-/// A buffer, or a range of its elements.
+fn types() -> [(&'static str, Scalar); Scalar::ALL.len()] {
+    Scalar::ALL.map(|scalar| (scalar.name(), scalar))
+}
+
+/// A buffer or a range of its elements, perhaps seen as another type.
 #[derive(Debug)]
 pub(super) struct Place {
     /// An index into the job's buffers.
     pub buffer: usize,
     pub start: Option<Size>,
     pub end: Option<Size>,
+    /// What its bytes are seen as.
+    pub scalar: Scalar,
+    is_cast: bool,
     /// Whether nothing earlier in the file names the buffer.
     pub is_first_use: bool,
     /// As it is written, for messages.
@@ -56,23 +54,34 @@ pub(super) struct Place {
 impl Place {
     pub fn parse(node: Node, scope: &mut Scope) -> Result<Self> {
         let text = node.as_str().ok_or_else(|| node.must_be("the name of a buffer"))?;
-        let (name, start, end) = match text.split_once('[') {
-            None => (text, "", ""),
+        let (range, cast) = match text.rsplit_once(" as ") {
+            Some((range, name))
+                if !scope.buffer_indices.contains_key(text) && !name.contains(']') =>
+            {
+                let found = types().into_iter().find(|&(known, _)| known == name.trim());
+                let unknown = || node.unknown("type", name.trim(), Scalar::ALL.map(Scalar::name));
+                (range.trim_end(), Some(found.ok_or_else(unknown)?.1))
+            }
+            _ => (text, None),
+        };
+        let (name, ends) = match range.split_once('[') {
+            None => (range, ("", "")),
             Some((name, range)) => {
                 let ends = range.trim_end().strip_suffix(']').and_then(|r| r.split_once(".."));
-                let (start, end) =
-                    ends.ok_or_else(|| node.must_be(format!("a range such as \"{name}[4..8]\"")))?;
-                (name.trim_end(), start.trim(), end.trim())
+                let malformed = || node.must_be(format!("a range such as \"{name}[4..8]\""));
+                (name.trim_end(), ends.ok_or_else(malformed)?)
             }
         };
         let buffer = scope.buffer_index(name, node)?;
-        let mut bound = |text: &str| (!text.is_empty()).then(|| scope.expression(text, node));
-        let (start, end) = (bound(start).transpose()?, bound(end).transpose()?);
-        let is_first_use = scope.used_buffers.insert(buffer);
-        Ok(Self { buffer, start, end, is_first_use, text: text.to_owned() })
+        let [start, end] = scope.bounds(ends, node)?;
+        let own = scope.buffers[buffer].scalar;
+        let scalar = cast.unwrap_or(own);
+        let (is_cast, is_first_use) = (scalar != own, scope.used_buffers.insert(buffer));
+        Ok(Self { buffer, start, end, scalar, is_cast, is_first_use, text: text.to_owned() })
     }
 
+    /// Whether it is the buffer as declared.
     pub fn is_whole(&self) -> bool {
-        self.start.is_none() && self.end.is_none()
+        self.start.is_none() && self.end.is_none() && !self.is_cast
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -157,6 +158,29 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// This number as a `T`, which is one of the [`Scalar`] types.
+    pub fn typed<T: Pod>(self) -> Result<T> {
+        let mut value = T::zeroed();
+        self.store(self.scalar::<T>()?, bytemuck::bytes_of_mut(&mut value))?;
+        Ok(value)
+    }
+
+    pub fn scalar<T: Pod>(self) -> Result<Scalar> {
+        Scalar::of::<T>().ok_or_else(|| self.error(format!("`{}` takes no number", self.key)))
+    }
+
+    /// The value that this string names. `what` says what kind of name it is.
+    pub fn choice<T>(
+        self,
+        what: &str,
+        choices: impl IntoIterator<Item = (&'static str, T)> + Clone,
+    ) -> Result<T> {
+        let name = self.string()?;
+        let found = choices.clone().into_iter().find(|(known, _)| *known == name);
+        let names = || choices.into_iter().map(|(known, _)| known);
+        found.map(|(_, value)| value).ok_or_else(|| self.unknown(what, name, names()))
+    }
+
     /// A flat list of numbers.
     pub fn values(self, scalar: Scalar) -> Result<Array> {
         let items = self.list()?;
@@ -204,6 +228,33 @@ impl<'a> Table<'a> {
     /// The entries of the table under `key`, which may be left out.
     pub fn entries_of(self, key: &str) -> Result<impl Iterator<Item = Node<'a>>> {
         Ok(self.get(key).map(Node::table).transpose()?.into_iter().flat_map(Table::entries))
+    }
+
+    /// The items of the list under `key`, which may be left out.
+    pub fn items_of(self, key: &str) -> Result<impl Iterator<Item = Node<'a>>> {
+        Ok(self.optional(key, Node::list)?.into_iter().flatten())
+    }
+
+    pub fn optional<T>(
+        self,
+        key: &str,
+        parse: impl FnOnce(Node<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(parse).transpose()
+    }
+
+    pub fn number_or<T: Pod>(self, key: &str, default: T) -> Result<T> {
+        self.get(key).map_or(Ok(default), Node::typed)
+    }
+
+    pub fn choice_or<T>(
+        self,
+        key: &str,
+        what: &str,
+        choices: impl IntoIterator<Item = (&'static str, T)> + Clone,
+        default: T,
+    ) -> Result<T> {
+        self.get(key).map_or(Ok(default), |node| node.choice(what, choices))
     }
 
     /// False if it is left out.

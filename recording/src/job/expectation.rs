@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::commands::Origin;
-use super::data::{self, Loaded, Number, Source};
+use super::data::{self, DataType, Loaded, Number, Source, Texels};
 use super::document::{Node, Table};
 use super::{JobOutput, invalid};
-use crate::{Result, Scalar};
+use crate::{ImageArea, Result, Scalar};
 
 /// An expectation as the file states it.
 #[derive(Clone, Debug)]
@@ -34,13 +34,18 @@ impl Expected {
     }
 
     pub fn load(&self, output: &JobOutput) -> Result<Expectation> {
-        let JobOutput { name, scalar, shape, origin, .. } = output;
-        let values = self.source.load(*scalar, "`expect`", name)?;
+        let JobOutput { name, data_type, shape, area, origin, .. } = output;
+        let values = self.source.load(*data_type, "`expect`", name)?;
         if let Some(problem) = values.misfit(shape, name) {
             return Err(invalid(problem));
         }
         let (name, shape, origin) = (name.clone(), shape.clone(), origin.clone());
-        Ok(Expectation { values, tolerance: self.tolerance, name, shape, origin })
+        let image = match data_type {
+            DataType::Numbers(_) => None,
+            DataType::Texels(texels) => area.map(|area| (*texels, area)),
+        };
+        let warning = (!values.warnings.is_empty()).then(|| values.warnings.join("; "));
+        Ok(Expectation { values, warning, tolerance: self.tolerance, name, shape, image, origin })
     }
 }
 
@@ -71,9 +76,11 @@ impl Tolerance {
 #[derive(Debug)]
 pub struct Expectation {
     values: Loaded,
+    warning: Option<String>,
     tolerance: Tolerance,
     name: String,
     shape: Vec<u64>,
+    image: Option<(Texels, ImageArea)>,
     origin: Origin,
 }
 
@@ -96,7 +103,10 @@ impl Expectation {
         });
         let Some((first, (actual, expected))) = differing.next() else { return Ok(()) };
         let count = 1 + differing.count();
-        let element = data::describe_element(first as u64, &self.shape);
+        let element = match &self.image {
+            Some((texels, area)) => texels.describe_in_image(first as u64, area),
+            None => data::describe_element(first as u64, &self.shape),
+        };
         let Tolerance { absolute, relative } = self.tolerance;
         let problem = format!(
             "{count} of {len} elements differ (atol {absolute:?}, rtol {relative:?}); \
@@ -105,9 +115,9 @@ impl Expectation {
         Err(self.mismatch(first, count, &problem))
     }
 
-    /// The message to show if the expected values were rounded to the buffer's type.
+    /// The message to show if the expected values were rounded to the download's type.
     pub fn warning(&self) -> Option<&str> {
-        self.values.warning.as_deref()
+        self.warning.as_deref()
     }
 
     fn mismatch(&self, first_index: usize, count: usize, problem: &str) -> Mismatch {

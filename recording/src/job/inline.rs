@@ -1,5 +1,9 @@
-//! Inline values, laid out as their shader declares them.
+//! Values in which sizes may stand: inline values, laid out as their shader declares them, and the
+//! numbers of a draw.
 
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
 use naga::proc::Alignment;
 use naga::{ArraySize, Handle, Module, StructMember, Type, TypeInner};
 
@@ -40,6 +44,22 @@ impl InlineValue {
         Ok(writer.value)
     }
 
+    /// Sets one scalar to a number or a size.
+    fn put(
+        &mut self,
+        node: Node,
+        scalar: Scalar,
+        offset_bytes: usize,
+        scope: &mut Scope,
+    ) -> Result<()> {
+        if node.as_str().is_some() && node.number().is_err() {
+            let size = scope.size(node)?;
+            self.gaps.push(Gap { offset_bytes, scalar, size, key: node.key.to_owned() });
+            return Ok(());
+        }
+        node.store(scalar, &mut self.bytes[offset_bytes..])
+    }
+
     pub fn bytes(&self, sizes: &Sizes) -> Result<Vec<u8>> {
         let mut bytes = self.bytes.clone();
         for Gap { offset_bytes, scalar, size, key } in &self.gaps {
@@ -52,6 +72,36 @@ impl InlineValue {
             }
         }
         Ok(bytes)
+    }
+}
+
+/// `N` numbers or sizes, each of which must fit a `T`.
+#[derive(Debug)]
+pub(super) struct Numbers<T, const N: usize>(InlineValue, PhantomData<T>);
+
+impl<T: Pod> Numbers<T, 1> {
+    pub fn one(node: Node, scope: &mut Scope) -> Result<Self> {
+        Self::of([node].into_iter(), scope)
+    }
+}
+
+impl<T: Pod, const N: usize> Numbers<T, N> {
+    /// `form` shows what the items are.
+    pub fn list(node: Node, form: &str, scope: &mut Scope) -> Result<Self> {
+        let list = node.list().ok().filter(|list| list.len() == N);
+        Self::of(list.ok_or_else(|| node.must_be(form))?, scope)
+    }
+
+    fn of<'a>(nodes: impl Iterator<Item = Node<'a>>, scope: &mut Scope) -> Result<Self> {
+        let mut value = InlineValue { bytes: vec![0; size_of::<[T; N]>()], gaps: Vec::new() };
+        for (index, node) in nodes.enumerate() {
+            value.put(node, node.scalar::<T>()?, index * size_of::<T>(), scope)?;
+        }
+        Ok(Self(value, PhantomData))
+    }
+
+    pub fn resolve(&self, sizes: &Sizes) -> Result<[T; N]> {
+        Ok(bytemuck::pod_read_unaligned(&self.0.bytes(sizes)?))
     }
 }
 
@@ -118,13 +168,7 @@ impl Writer<'_> {
 
     fn write_number(&mut self, node: Node, scalar: naga::Scalar, offset_bytes: u32) -> Result<()> {
         let scalar = host_scalar(scalar).ok_or_else(|| not_inline(node))?;
-        let offset_bytes = offset_bytes as usize;
-        if node.as_str().is_some() && node.number().is_err() {
-            let size = self.scope.size(node)?;
-            self.value.gaps.push(Gap { offset_bytes, scalar, size, key: node.key.to_owned() });
-            return Ok(());
-        }
-        node.store(scalar, &mut self.value.bytes[offset_bytes..])
+        self.value.put(node, scalar, offset_bytes as usize, self.scope)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::commands::Origin;
-use super::data::{self, Shown};
+use super::data::{self, DataType, Description, Shown};
 use super::expectation::Expected;
 use super::{Array, Expectation};
-use crate::{Download, Recording, Result, Scalar};
+use crate::{Download, ImageArea, Recording, Result, Scalar};
 
 /// A [`Job`](super::Job) with its sizes and data: a recording to run, and what to read afterwards.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl JobInstance {
         })
     }
 
-    /// One message for each input that was rounded to its buffer's type. They are logged as well.
+    /// What was accepted but changed, such as an input that was rounded. It is logged as well.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.warnings.iter().map(String::as_str)
     }
@@ -45,8 +45,10 @@ impl JobInstance {
 #[derive(Debug)]
 pub struct JobOutput {
     pub(super) name: String,
-    pub(super) scalar: Scalar,
+    pub(super) data_type: DataType,
     pub(super) shape: Vec<u64>,
+    /// Its texels, if it is of an image.
+    pub(super) area: Option<ImageArea>,
     pub(super) download: Download<u8>,
     pub(super) expected: Option<Expected>,
     pub(super) origin: Origin,
@@ -60,10 +62,11 @@ impl JobOutput {
 
     /// The type of its elements.
     pub fn scalar(&self) -> Scalar {
-        self.scalar
+        self.data_type.scalar()
     }
 
-    /// The shape of its buffer or, for a range, its length.
+    /// The shape of its buffer or, for a range, its length. An image gives any layers or depth, its
+    /// height, its width and its channels; several mip levels are flat.
     pub fn shape(&self) -> &[u64] {
         &self.shape
     }
@@ -75,7 +78,7 @@ impl JobOutput {
 
     /// The bytes that were read with [`download`](Self::download), with their type and shape.
     pub fn array(&self, bytes: Vec<u8>) -> Result<Array> {
-        Array::from_bytes(self.scalar, &self.shape, bytes)
+        Array::from_bytes(self.scalar(), &self.shape, bytes)
     }
 
     /// What the file expects of it, if anything.
@@ -90,13 +93,21 @@ impl JobOutput {
     /// Finds out, before any work is done, whether [`save`](Self::save) could write to `path`.
     #[doc(hidden)]
     pub fn check_destination(&self, path: &Path) -> Result<()> {
-        data::check_destination(path, self.scalar, &self.shape)
+        data::check_destination(path, self.description())
     }
 
-    /// As [`Array::save`], from borrowed bytes.
-    #[doc(hidden)]
-    pub fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        data::save(path, self.scalar, &self.shape, bytes)
+    /// Writes the bytes that were read with [`download`](Self::download) as a `.npy`, `.bin` or, for
+    /// an image, `.png` file. It appears whole or not at all.
+    ///
+    /// Gives the message to show if values were rounded for a PNG.
+    pub fn save(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<Option<String>> {
+        data::check_size(self.scalar(), &self.shape, bytes)?;
+        let warning = data::save(path.as_ref(), self.description(), bytes)?;
+        Ok(warning.inspect(|warning| tracing::warn!("{warning}")))
+    }
+
+    fn description(&self) -> Description<'_> {
+        Description { name: &self.name, data_type: self.data_type, shape: &self.shape }
     }
 
     /// The elements in `bytes`, for printing.
@@ -105,6 +116,6 @@ impl JobOutput {
         &self,
         bytes: &'a [u8],
     ) -> impl ExactSizeIterator<Item = Shown<'a>> + use<'a> {
-        data::elements(self.scalar, bytes)
+        data::elements(self.scalar(), bytes)
     }
 }

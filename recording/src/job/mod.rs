@@ -9,15 +9,21 @@ mod buffers;
 mod commands;
 mod data;
 mod document;
+mod draw_shaders;
 mod expectation;
+mod images;
 mod inline;
 mod instance;
+mod names;
 mod parse;
+mod part;
 mod recorder;
+mod sampler;
 mod scope;
 mod settle;
 mod shaders;
 mod size;
+mod view;
 
 use std::path::Path;
 
@@ -34,6 +40,7 @@ use crate::{Error, ErrorKind, Location, Result};
 pub struct Job {
     file: Location,
     buffers: Vec<buffers::Buffer>,
+    images: Vec<images::Image>,
     size_names: Vec<String>,
     default_sizes: Vec<(String, size::Size)>,
     steps: Vec<commands::Step>,

@@ -3,6 +3,7 @@
 use super::buffers::Buffer;
 use super::commands::Step;
 use super::document::{Document, Node};
+use super::images::Image;
 use super::scope::Scope;
 use super::size::{Size, is_name};
 use super::{Job, invalid, shaders};
@@ -24,7 +25,7 @@ pub(super) fn job(document: &Document) -> Result<Job> {
     }
     syntax_error.map_or(Ok(()), Err)?;
     let file = document.location(None);
-    root.allow_only(&["format", "sizes", "buffers", "shaders", "commands"])?;
+    root.allow_only(&["format", "sizes", "buffers", "images", "shaders", "commands"])?;
     match format {
         Some(node) if node.as_integer() == Some(FORMAT) => {}
         Some(node) => return Err(node.must_be(FORMAT)),
@@ -37,6 +38,8 @@ pub(super) fn job(document: &Document) -> Result<Job> {
     let mut scope = Scope::default();
     let buffer_names = root.entries_of("buffers")?.map(|node| node.key.to_owned());
     scope.buffer_indices.extend(buffer_names.zip(0..));
+    let image_names = root.entries_of("images")?.map(|node| node.key.to_owned());
+    scope.image_indices.extend(image_names.zip(0..));
     let default_sizes = root.entries_of("sizes")?.map(|node| default_size(node, &mut scope));
     let default_sizes = default_sizes.collect::<Result<_>>()?;
     for node in root.entries_of("buffers")? {
@@ -44,15 +47,20 @@ pub(super) fn job(document: &Document) -> Result<Job> {
         let buffer = Buffer::parse(node, &mut scope)?;
         scope.buffers.push(buffer);
     }
+    for node in root.entries_of("images")? {
+        refuse_misplaced_commands(node)?;
+        let image = Image::parse(node, &mut scope)?;
+        scope.images.push(image);
+    }
     for node in root.entries_of("shaders")? {
         node.table()?.entries().try_for_each(refuse_misplaced_commands)?;
         scope.shaders.insert(node.key.to_owned(), shaders::parse(node)?);
     }
-    let commands = root.get("commands").map(Node::list).transpose()?.into_iter().flatten();
+    let commands = root.items_of("commands")?;
     let steps = commands.enumerate().map(|(index, node)| Step::parse(index, node, &mut scope));
     let steps = steps.collect::<Result<_>>()?;
     let size_names = scope.size_names.into_iter().collect();
-    Ok(Job { file, buffers: scope.buffers, size_names, default_sizes, steps })
+    Ok(Job { file, buffers: scope.buffers, images: scope.images, size_names, default_sizes, steps })
 }
 
 fn default_size(node: Node, scope: &mut Scope) -> Result<(String, Size)> {

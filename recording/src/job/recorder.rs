@@ -1,11 +1,15 @@
 //! From a job and its arguments to a recording.
 
-use super::buffers::{Buffer, Place};
-use super::commands::{Step, Upload};
+use super::buffers::Place;
+use super::commands::Step;
 use super::data::{Loaded, Source};
+use super::part::Part;
 use super::settle::{Filling, Sizes};
+use super::view::View;
 use super::{Job, JobArguments, JobInstance, JobOutput, invalid, or_at};
-use crate::{BufRange, ErrorKind, Kind, Location, Recording, Result, Scalar, suggest};
+use crate::{
+    BufRange, ErrorKind, ImageArea, ImageProxy, Kind, Location, Recording, Result, suggest,
+};
 
 /// What commands record into, once every size is settled.
 pub(super) struct Recorder<'a> {
@@ -16,14 +20,15 @@ pub(super) struct Recorder<'a> {
     pub data: Option<Loaded>,
     job: &'a Job,
     buffers: Vec<Resolved>,
+    images: Vec<ImageProxy>,
     recording: Recording,
+    warnings: Vec<String>,
 }
 
 /// A [`Place`] with its sizes filled in.
 #[derive(Clone)]
 pub(super) struct Resolved {
     pub range: BufRange,
-    pub scalar: Scalar,
     /// The buffer's own, or one dimension for a range.
     pub shape: Vec<u64>,
 }
@@ -32,7 +37,7 @@ pub(super) fn record(job: &Job, arguments: &JobArguments) -> Result<JobInstance>
     let in_file = |error| or_at(error, &job.file);
     let data = load_uploads(job, arguments).map_err(in_file)?;
     let sizes = Sizes::settle(job, &arguments.sizes, &fillings(job, &data)).map_err(in_file)?;
-    let warnings = data.iter().flatten().filter_map(|loaded| loaded.warning.clone()).collect();
+    let warnings = data.iter().flatten().flat_map(|loaded| loaded.warnings.clone()).collect();
     let mut recorder = Recorder {
         sizes,
         outputs: Vec::new(),
@@ -40,18 +45,22 @@ pub(super) fn record(job: &Job, arguments: &JobArguments) -> Result<JobInstance>
         data: None,
         job,
         buffers: Vec::new(),
+        images: Vec::new(),
         recording: Recording::new(),
+        warnings,
     };
     recorder.declare_buffers(&data)?;
+    recorder.declare_images()?;
     for (step, data) in job.steps.iter().zip(data) {
         recorder.data = data;
         step.record(&mut recorder)?;
         recorder.check()?;
     }
-    Ok(JobInstance { recording: recorder.recording, outputs: recorder.outputs, warnings })
+    let Recorder { recording, outputs, warnings, .. } = recorder;
+    Ok(JobInstance { recording, outputs, warnings })
 }
 
-/// The data of each step, in the type of its buffer.
+/// The data of each step, in the type of its buffer or image.
 fn load_uploads(job: &Job, arguments: &JobArguments) -> Result<Vec<Option<Loaded>>> {
     let mut inputs: Vec<Option<&Source>> = vec![None; job.steps.len()];
     for (name, source) in &arguments.inputs {
@@ -61,8 +70,7 @@ fn load_uploads(job: &Job, arguments: &JobArguments) -> Result<Vec<Option<Loaded
     }
     let load = |(step, input): (&Step, _)| {
         let Some(upload) = step.upload() else { return Ok(None) };
-        let buffer = &job.buffers[upload.to.buffer];
-        upload.load(input, buffer, arguments.is_plan_only).map_err(|error| step.blame(error))
+        upload.load(input, arguments.is_plan_only).map_err(|error| step.blame(error))
     };
     job.steps.iter().zip(inputs).map(load).collect()
 }
@@ -85,24 +93,33 @@ fn upload_named(job: &Job, name: &str) -> Result<usize> {
 
 fn fillings<'a>(job: &'a Job, data: &'a [Option<Loaded>]) -> Vec<Filling<'a>> {
     let filling = |(step, data): (&'a Step, &'a Option<Loaded>)| {
-        let Upload { to, .. } = step.upload().filter(|upload| upload.to.is_whole())?;
+        let to = &step.upload()?.to;
+        let declared = match to {
+            Part::Buffer(place) => {
+                place.is_whole().then(|| job.buffers[place.buffer].shape.clone())
+            }
+            Part::Image(view) => view.declared_shape(&job.images[view.image]),
+        }?;
         let Loaded { array, origin, .. } = data.as_ref()?;
-        Some(Filling { step, buffer: &job.buffers[to.buffer], shape: array.shape(), origin })
+        Some(Filling { step, name: to.text(), declared, shape: array.shape(), origin })
     };
     job.steps.iter().zip(data).filter_map(filling).collect()
 }
 
+fn kind(is_scratch: bool) -> Kind {
+    if is_scratch { Kind::Scratch } else { Kind::Zeroed }
+}
+
 impl Recorder<'_> {
     fn declare_buffers(&mut self, data: &[Option<Loaded>]) -> Result<()> {
-        let kind_of =
-            |buffer: &Buffer| if buffer.is_scratch { Kind::Scratch } else { Kind::Zeroed };
-        let mut kinds: Vec<Kind> = self.job.buffers.iter().map(kind_of).collect();
+        let mut kinds: Vec<Kind> =
+            self.job.buffers.iter().map(|buffer| kind(buffer.is_scratch)).collect();
         for (step, data) in self.job.steps.iter().zip(data) {
-            if let Some(upload) = step.upload().filter(|upload| upload.can_be_port())
+            if let Some(buffer) = step.upload().and_then(|upload| upload.possible_port())
                 && self.is_plan_only
                 && data.is_none()
             {
-                kinds[upload.to.buffer] = Kind::Input;
+                kinds[buffer] = Kind::Input;
             }
         }
         for (buffer, kind) in self.job.buffers.iter().zip(kinds) {
@@ -110,9 +127,24 @@ impl Recorder<'_> {
             let shape = shape.collect::<Result<Vec<u64>>>()?;
             let recording = self.recording_at(&buffer.location, Some(&buffer.name));
             let range = recording.declare(kind, buffer.scalar.into(), shape.as_slice());
-            self.buffers.push(Resolved { range, scalar: buffer.scalar, shape });
+            self.buffers.push(Resolved { range, shape });
         }
         self.check()
+    }
+
+    fn declare_images(&mut self) -> Result<()> {
+        for image in &self.job.images {
+            let desc = image.desc(&self.sizes)?;
+            let recording = self.recording_at(&image.location, Some(&image.name));
+            let whole = recording.declare_image(kind(image.is_scratch), desc);
+            self.images.push(ImageProxy(whole));
+        }
+        self.check()
+    }
+
+    pub fn warn(&mut self, message: String) {
+        tracing::warn!("{message}");
+        self.warnings.push(message);
     }
 
     /// Stops at the recording's first mistake, since later ones may only follow from it.
@@ -147,14 +179,34 @@ impl Recorder<'_> {
             let buffer = format!("`{}`", self.job.buffers[place.buffer].name);
             return Err(ErrorKind::RangeOutOfBounds { buffer, start, end, len }.into());
         }
-        Ok(Resolved { range, scalar: whole.scalar, shape: vec![range.len()] })
+        let (scalar, stride) = (place.scalar, u64::from(place.scalar.size_bytes()));
+        let BufRange { offset_bytes, size_bytes, .. } = range;
+        if !offset_bytes.is_multiple_of(stride) || !size_bytes.is_multiple_of(stride) {
+            return Err(invalid(format!(
+                "`{}` has {size_bytes} bytes from byte {offset_bytes}, but for {scalar} both must \
+                 be multiples of {stride}",
+                place.text
+            )));
+        }
+        let range = BufRange { element: scalar.into(), ..range };
+        Ok(Resolved { range, shape: vec![range.len()] })
     }
 
-    /// Where the sizes of `place` came from, as a clause to end a message.
-    pub fn describe_sizes(&self, place: &Place) -> String {
-        if place.is_whole() {
-            return self.sizes.describe_values(&self.job.buffers[place.buffer].shape);
+    pub fn area(&self, view: &View) -> Result<ImageArea> {
+        view.resolve(self.images[view.image], &self.sizes)
+    }
+
+    /// Where the sizes of `part` came from, as a clause to end a message.
+    pub fn describe_sizes(&self, part: &Part) -> String {
+        match part {
+            Part::Buffer(place) if place.is_whole() => {
+                self.sizes.describe_values(&self.job.buffers[place.buffer].shape)
+            }
+            Part::Buffer(place) => self.sizes.describe_values(place.start.iter().chain(&place.end)),
+            Part::Image(view) => {
+                let image = &self.job.images[view.image];
+                self.sizes.describe_values(image.size.iter().chain(&image.layers))
+            }
         }
-        self.sizes.describe_values(place.start.iter().chain(&place.end))
     }
 }

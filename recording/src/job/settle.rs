@@ -3,16 +3,16 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::buffers::Buffer;
 use super::commands::Step;
 use super::size::{Fault, Size};
 use super::{Job, invalid};
 use crate::{Result, suggest};
 
-/// The data of an upload that fills a whole buffer.
+/// The data of an upload that fills a whole buffer, or spans the first mip level of an image.
 pub(super) struct Filling<'a> {
     pub step: &'a Step,
-    pub buffer: &'a Buffer,
+    pub name: &'a str,
+    pub declared: Vec<Size>,
     pub shape: &'a [u64],
     /// How messages refer to the data.
     pub origin: &'a str,
@@ -40,7 +40,7 @@ impl<'a> Sizes<'a> {
         }
         let mut flat = Vec::new();
         for filling in fillings {
-            let set = match filling.buffer.shape.len() {
+            let set = match filling.declared.len() {
                 1 => sizes.take_shape(filling, &[filling.len()]),
                 rank if rank == filling.shape.len() => sizes.take_shape(filling, filling.shape),
                 _ if filling.shape.len() <= 1 => {
@@ -51,8 +51,8 @@ impl<'a> Sizes<'a> {
                     "{} has the shape {:?}, but `{}` takes flat data or the shape {}",
                     filling.origin,
                     filling.shape,
-                    filling.buffer.name,
-                    filling.buffer.describe_shape()
+                    filling.name,
+                    filling.describe_declared()
                 ))),
             };
             set.map_err(|error| filling.step.blame(error))?;
@@ -72,6 +72,15 @@ impl<'a> Sizes<'a> {
             };
             let values = self.describe_values([size]);
             size.error(format!("the size `{size}` of `{user}` {problem}{values}"))
+        })
+    }
+
+    /// As [`evaluate`](Self::evaluate), where a device takes 32 bits.
+    pub fn evaluate_u32(&self, size: &Size, user: &str) -> Result<u32> {
+        let value = self.evaluate(size, user)?;
+        u32::try_from(value).map_err(|_| {
+            let values = self.describe_values([size]);
+            size.error(format!("the size `{size}` of `{user}` does not fit in a u32{values}"))
         })
     }
 
@@ -117,7 +126,7 @@ impl<'a> Sizes<'a> {
     }
 
     fn take_shape(&mut self, filling: &Filling, shape: &[u64]) -> Result<()> {
-        for (size, &value) in filling.buffer.shape.iter().zip(shape) {
+        for (size, &value) in filling.declared.iter().zip(shape) {
             if let Some(name) = size.bare_name() {
                 self.set(name, value, filling.origin)?;
             }
@@ -128,7 +137,7 @@ impl<'a> Sizes<'a> {
     /// Settles one name from flat data whose buffer has no other unknown, if there is any.
     fn take_a_length(&mut self, flat: &[&Filling]) -> Result<bool> {
         for filling in flat {
-            let Buffer { name: buffer, shape, .. } = filling.buffer;
+            let Filling { name: buffer, declared: shape, .. } = filling;
             let mut unknown =
                 shape.iter().flat_map(Size::names).filter(|n| self.value(n).is_none());
             let Some(name) = unknown.next() else { continue };
@@ -148,7 +157,7 @@ impl<'a> Sizes<'a> {
                     "{} has {} elements, which no value of `{name}` fits into `{buffer}` of shape {}{}",
                     filling.origin,
                     filling.len(),
-                    filling.buffer.describe_shape(),
+                    filling.describe_declared(),
                     self.describe_values(shape)
                 ))));
             }
@@ -191,8 +200,12 @@ impl Filling<'_> {
         self.shape.iter().product()
     }
 
+    fn describe_declared(&self) -> String {
+        format!("[{}]", Vec::from_iter(self.declared.iter().map(Size::to_string)).join(", "))
+    }
+
     fn has_bare(&self, name: &str) -> bool {
-        self.buffer.shape.iter().any(|size| size.bare_name() == Some(name))
+        self.declared.iter().any(|size| size.bare_name() == Some(name))
     }
 }
 

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::data::{Number, has_extension};
 use super::document::{Node, Table};
+use super::draw_shaders::{self, AnyShader};
 use super::{invalid, or_at};
 use crate::{Error, ErrorKind, Result, Shader, ShaderBuilder};
 
-pub(super) fn parse(node: Node) -> Result<Shader> {
+pub(super) fn parse(node: Node) -> Result<AnyShader> {
     let table = node.table()?;
-    table.allow_only(&["wgsl", "file", "entry", "constants"])?;
+    table.allow_only(&[&["wgsl", "file", "entry", "constants"], draw_shaders::KEYS].concat())?;
     let source = table.one_of(&["wgsl", "file"])?;
     let shader = match source.key {
         "wgsl" => embedded(table, source),
@@ -18,7 +19,7 @@ pub(super) fn parse(node: Node) -> Result<Shader> {
     shader.map_err(|error| or_at(error, &source.location()))
 }
 
-fn embedded(table: Table, source: Node) -> Result<Shader> {
+fn embedded(table: Table, source: Node) -> Result<AnyShader> {
     let (name, text) = (table.node.key, source.string()?);
     build(Shader::wgsl(name, text), table).or_else(|_| {
         // Blank lines make the compiler count as the file does. A valid shader goes without them,
@@ -33,7 +34,7 @@ fn embedded(table: Table, source: Node) -> Result<Shader> {
     })
 }
 
-fn from_file(table: Table, path: &Path) -> Result<Shader> {
+fn from_file(table: Table, path: &Path) -> Result<AnyShader> {
     let name = table.node.key;
     if has_extension(path, "wgsl") {
         return build(Shader::wgsl_file(name, path), table);
@@ -47,7 +48,7 @@ fn from_file(table: Table, path: &Path) -> Result<Shader> {
     Err(invalid(format!("`{}`, the file of shader `{name}`, must be {readable}", path.display())))
 }
 
-fn build(mut builder: ShaderBuilder, table: Table) -> Result<Shader> {
+fn build(mut builder: ShaderBuilder, table: Table) -> Result<AnyShader> {
     if let Some(entry) = table.get("entry") {
         builder = builder.entry(entry.string()?);
     }
@@ -58,7 +59,7 @@ fn build(mut builder: ShaderBuilder, table: Table) -> Result<Shader> {
         };
         builder = builder.constant(constant.key, number.to_f64());
     }
-    builder.build()
+    draw_shaders::build(builder, table)
 }
 
 /// Turns the `shader:line:column` in a compiler's report into `file:line:column`, and gives the line.

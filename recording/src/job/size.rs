@@ -47,6 +47,10 @@ impl Size {
         }
     }
 
+    pub fn constant(value: u64, location: Location) -> Self {
+        Self { text: value.to_string(), postfix: vec![Term::Integer(value.into())], location }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.postfix.iter().filter_map(|term| match term {
             Term::Name(name) => Some(name.as_str()),

@@ -3,31 +3,30 @@
 use super::{Action, Origin, Syntax};
 use crate::Result;
 use crate::job::JobOutput;
-use crate::job::buffers::Place;
 use crate::job::document::{Node, Table};
 use crate::job::expectation::Expected;
 use crate::job::invalid;
+use crate::job::part::Part;
 use crate::job::recorder::{Recorder, Resolved};
 use crate::job::scope::Scope;
 
 pub(super) const SYNTAX: Syntax = Syntax {
     op: "download",
-    keys: &["buffer", "name", "expect", "expect_file", "atol", "rtol"],
+    keys: &["buffer", "image", "name", "expect", "expect_file", "atol", "rtol"],
     parse,
 };
 
 #[derive(Debug)]
 struct Download {
-    from: Place,
+    from: Part,
     name: String,
     expected: Option<Expected>,
 }
 
 fn parse(table: Table, scope: &mut Scope) -> Result<Box<dyn Action>> {
-    let from = Place::parse(table.require("buffer")?, scope)?;
-    let buffer = scope.buffer(&from);
-    let name = table.get("name").map_or(Ok(buffer.name.as_str()), Node::string)?.to_owned();
-    let expected = Expected::parse(table, buffer.scalar)?;
+    let from = Part::of_command(table, scope)?;
+    let name = table.get("name").map_or(Ok(from.name(scope)), Node::string)?.to_owned();
+    let expected = Expected::parse(table, from.data_type().scalar())?;
     if !scope.download_names.insert(name.clone()) {
         return Err(invalid(format!("two downloads are named `{name}`; give each its own `name`")));
     }
@@ -36,13 +35,24 @@ fn parse(table: Table, scope: &mut Scope) -> Result<Box<dyn Action>> {
 
 impl Action for Download {
     fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()> {
-        let Resolved { range, scalar, shape } = recorder.resolve(&self.from)?;
-        let download = crate::Download::new(origin.recording(recorder).download_range(range));
+        let data_type = self.from.data_type();
+        let (id, shape, area) = match &self.from {
+            Part::Buffer(place) => {
+                let Resolved { range, shape } = recorder.resolve(place)?;
+                (origin.recording(recorder).download_range(range), shape, None)
+            }
+            Part::Image(view) => {
+                let area = recorder.area(view)?;
+                let id = origin.recording(recorder).download_area(area, data_type.scalar().into());
+                (id, view.texels.shape(&area), Some(area))
+            }
+        };
         recorder.outputs.push(JobOutput {
             name: self.name.clone(),
-            scalar,
+            data_type,
             shape,
-            download,
+            area,
+            download: crate::Download::new(id),
             expected: self.expected.clone(),
             origin: origin.clone(),
         });

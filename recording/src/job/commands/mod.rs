@@ -1,11 +1,14 @@
 //! The commands of a file. Each `op` is a row of [`OPS`].
 
+mod bind;
 mod clear;
 mod copy;
 mod dispatch;
 mod download;
+mod draw;
 mod map;
 mod operations;
+mod resolve;
 mod upload;
 
 use std::fmt::Debug;
@@ -21,8 +24,10 @@ use crate::{Error, Location, Recording, Result};
 const OPS: &[Syntax] = &[
     upload::SYNTAX,
     dispatch::SYNTAX,
+    draw::SYNTAX,
     clear::SYNTAX,
     copy::SYNTAX,
+    resolve::SYNTAX,
     download::SYNTAX,
     map::SYNTAX,
     operations::REDUCE,

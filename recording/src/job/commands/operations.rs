@@ -107,9 +107,7 @@ fn place(table: Table, key: &str, scope: &mut Scope) -> Result<Place> {
 }
 
 fn parse_kind(node: Node) -> Result<Reduction> {
-    let name = node.string()?;
-    let found = KINDS.into_iter().find_map(|(known, kind)| (known == name).then_some(kind));
-    found.ok_or_else(|| node.unknown("kind", name, KINDS.map(|(known, _)| known)))
+    node.choice("kind", KINDS)
 }
 
 fn parse_axis(node: Node) -> Result<i64> {

@@ -1,20 +1,20 @@
 //! `op = "upload"`.
 
 use super::{Action, Origin, Syntax};
-use crate::job::buffers::{Buffer, Place};
-use crate::job::data::{self, Loaded, Source};
+use crate::job::data::{self, DataType, Loaded, Source};
 use crate::job::document::{Node, Table};
 use crate::job::invalid;
+use crate::job::part::Part;
 use crate::job::recorder::Recorder;
 use crate::job::scope::Scope;
-use crate::{Bytes, Op, Payload, Result};
+use crate::{Bytes, ImageOp, Op, Payload, Result};
 
 pub(super) const SYNTAX: Syntax =
-    Syntax { op: "upload", keys: &["buffer", "name", "values", "fill", "file"], parse };
+    Syntax { op: "upload", keys: &["buffer", "image", "name", "values", "fill", "file"], parse };
 
 #[derive(Debug)]
 pub(in crate::job) struct Upload {
-    pub to: Place,
+    pub to: Part,
     pub name: String,
     contents: Contents,
 }
@@ -24,40 +24,46 @@ pub(in crate::job) struct Upload {
 enum Contents {
     Nothing,
     Data(Source),
-    /// The bytes of one element.
+    /// The bytes of one element or texel.
     Fill(Vec<u8>),
 }
 
 fn parse(table: Table, scope: &mut Scope) -> Result<Box<dyn Action>> {
-    let to = Place::parse(table.require("buffer")?, scope)?;
-    let Buffer { name, scalar, .. } = scope.buffer(&to);
-    let name = table.get("name").map_or(Ok(name.as_str()), Node::string)?.to_owned();
+    let to = Part::of_command(table, scope)?;
+    let scalar = to.data_type().scalar();
+    let name = table.get("name").map_or(Ok(to.name(scope)), Node::string)?.to_owned();
     let contents = match table.at_most_one_of(&["values", "fill", "file"])? {
         None => Contents::Nothing,
-        Some(node) if node.key == "values" => Contents::Data(Source::Array(node.values(*scalar)?)),
+        Some(node) if node.key == "values" => Contents::Data(Source::Array(node.values(scalar)?)),
         Some(node) if node.key == "file" => Contents::Data(Source::File(node.path()?)),
-        Some(node) => {
-            let mut element = vec![0; scalar.size_bytes() as usize];
-            node.store(*scalar, &mut element)?;
-            Contents::Fill(element)
-        }
+        Some(node) => Contents::Fill(parse_fill(node, to.data_type())?),
     };
     Ok(Box::new(Upload { to, name, contents }))
 }
 
+fn parse_fill(node: Node, data_type: DataType) -> Result<Vec<u8>> {
+    let scalar = data_type.scalar();
+    if let (DataType::Texels(texels), Ok(items)) = (data_type, node.list()) {
+        if items.len() as u64 != texels.len() {
+            let (len, format) = (texels.len(), texels.format);
+            return Err(node.must_be(format!("a number, or a list of {len} for {format}")));
+        }
+        return Ok(node.values(scalar)?.bytes().to_vec());
+    }
+    let mut element = vec![0; scalar.size_bytes() as usize];
+    node.store(scalar, &mut element)?;
+    Ok(element)
+}
+
 impl Upload {
-    /// Whether a port plans as this upload does. A port is filled whole, and never zeroed before.
-    pub fn can_be_port(&self) -> bool {
-        self.to.is_whole() && self.to.is_first_use
+    /// The buffer, if a port plans as this upload does. A port is filled whole, and never zeroed before.
+    pub fn possible_port(&self) -> Option<usize> {
+        let Part::Buffer(place) = &self.to else { return None };
+        (place.is_whole() && place.is_first_use).then_some(place.buffer)
     }
 
     /// The data that has a length of its own, which a `fill` has not.
-    pub fn load(
-        &self,
-        input: Option<&Source>,
-        buffer: &Buffer,
-        is_plan_only: bool,
-    ) -> Result<Option<Loaded>> {
+    pub fn load(&self, input: Option<&Source>, is_plan_only: bool) -> Result<Option<Loaded>> {
         let name = &self.name;
         let (source, origin) = match (input, &self.contents) {
             (Some(source), _) => (source, format!("the input `{name}`")),
@@ -70,26 +76,45 @@ impl Upload {
             }
             (None, _) => return Ok(None),
         };
-        source.load(buffer.scalar, &origin, &buffer.name).map(Some)
+        source.load(self.to.data_type(), &origin, self.to.text()).map(Some)
+    }
+
+    fn bytes(&self, shape: &[u64], size_bytes: u64, recorder: &mut Recorder) -> Result<Bytes> {
+        let text = self.to.text();
+        match (recorder.data.take(), &self.contents) {
+            (Some(data), _) => match data.misfit(shape, text) {
+                Some(problem) => Err(invalid(problem + &recorder.describe_sizes(&self.to))),
+                None => Ok(data.array.into_shared()),
+            },
+            (None, Contents::Fill(element)) if !recorder.is_plan_only => {
+                repeat(element, size_bytes, text)
+            }
+            // Planning reads only the length, and zeros that nothing touches take no memory.
+            (None, _) => repeat(&[0], size_bytes, text),
+        }
     }
 }
 
 impl Action for Upload {
     fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()> {
-        let to = recorder.resolve(&self.to)?;
-        let payload = match (recorder.data.take(), &self.contents) {
-            (Some(data), _) => match data.misfit(&to.shape, &self.to.text) {
-                Some(problem) => return Err(invalid(problem + &recorder.describe_sizes(&self.to))),
-                None => Payload::Bytes(data.array.into_shared()),
-            },
-            (None, Contents::Fill(element)) if !recorder.is_plan_only => {
-                Payload::Bytes(repeat(element, to.range.size_bytes, &self.to.text)?)
+        let is_port =
+            recorder.is_plan_only && recorder.data.is_none() && self.possible_port().is_some();
+        let op = match &self.to {
+            Part::Buffer(place) if is_port => {
+                Op::Upload { to: recorder.range(place)?, payload: Payload::Port }
             }
-            (None, _) if self.can_be_port() => Payload::Port,
-            // Planning reads only the length, and zeros that nothing touches take no memory.
-            (None, _) => Payload::Bytes(repeat(&[0], to.range.size_bytes, &self.to.text)?),
+            Part::Buffer(place) => {
+                let to = recorder.resolve(place)?;
+                let bytes = self.bytes(&to.shape, to.range.size_bytes, recorder)?;
+                Op::Upload { to: to.range, payload: Payload::Bytes(bytes) }
+            }
+            Part::Image(view) => {
+                let (to, element) = (recorder.area(view)?, view.texels.format.scalar().into());
+                let bytes = self.bytes(&view.texels.shape(&to), to.size_bytes(), recorder)?;
+                Op::Image(Box::new(ImageOp::Upload { to, bytes, element }))
+            }
         };
-        origin.recording(recorder).push(Op::Upload { to: to.range, payload });
+        origin.recording(recorder).push(op);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytemuck::Pod;
 
-use super::{load, save, size_bytes};
+use super::{DataType, Description, check_size, load, save};
 use crate::job::invalid;
 use crate::{Bytes, IntoData, Result, Scalar};
 
@@ -31,10 +31,7 @@ impl Array {
     }
 
     fn from_shared(scalar: Scalar, shape: &[u64], bytes: Bytes) -> Result<Self> {
-        let given = bytes.as_slice().len() as u64;
-        if size_bytes(scalar, shape) != Some(given) {
-            return Err(invalid(format!("{given} bytes are not {scalar} in the shape {shape:?}")));
-        }
+        check_size(scalar, shape, bytes.as_slice())?;
         Ok(Self { scalar, shape: shape.to_vec(), bytes })
     }
 
@@ -50,7 +47,9 @@ impl Array {
 
     /// Writes a `.npy` or `.bin` file, as the extension says. It appears whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        save(path.as_ref(), self.scalar, &self.shape, self.bytes())
+        let data_type = DataType::Numbers(self.scalar);
+        let description = Description { name: "array", data_type, shape: &self.shape };
+        save(path.as_ref(), description, self.bytes()).map(drop)
     }
 
     /// The type of the elements.
@@ -71,6 +70,10 @@ impl Array {
     /// A copy of the elements, if they are of type `T`.
     pub fn to_vec<T: Pod>(&self) -> Option<Vec<T>> {
         (Scalar::of::<T>() == Some(self.scalar)).then(|| bytemuck::pod_collect_to_vec(self.bytes()))
+    }
+
+    pub(super) fn reshape(self, shape: &[u64]) -> Result<Self> {
+        Self::from_shared(self.scalar, shape, self.bytes)
     }
 
     pub(in crate::job) fn into_shared(self) -> Bytes {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::npy::{Header, malformed, read_header};
 use super::{Array, zeroed};
 use crate::job::{invalid, io_error};
-use crate::{Result, Scalar};
+use crate::{Error, Result, Scalar};
 
 pub(super) fn bin(path: &Path, scalar: Scalar) -> Result<Array> {
     let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
@@ -22,10 +22,7 @@ pub(super) fn bin(path: &Path, scalar: Scalar) -> Result<Array> {
 }
 
 pub(super) fn npy(path: &Path) -> Result<Array> {
-    let (header, mut bytes) = read_npy(path).map_err(|error| match error.kind() {
-        io::ErrorKind::InvalidData => invalid(format!("cannot read `{}`: {error}", path.display())),
-        _ => io_error("read", path, &error),
-    })?;
+    let (header, mut bytes) = read_npy(path).map_err(|error| read_error(path, &error))?;
     let stride = header.scalar.size_bytes() as usize;
     if header.is_big_endian {
         bytes.chunks_exact_mut(stride).for_each(<[u8]>::reverse);
@@ -45,6 +42,13 @@ pub(super) fn npy(path: &Path) -> Result<Array> {
         bytes = rows;
     }
     Array::from_bytes(header.scalar, &header.shape, bytes)
+}
+
+pub(super) fn read_error(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::InvalidData => invalid(format!("cannot read `{}`: {error}", path.display())),
+        _ => io_error("read", path, error),
+    }
 }
 
 fn read_npy(path: &Path) -> io::Result<(Header, Vec<u8>)> {

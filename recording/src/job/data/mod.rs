@@ -1,20 +1,24 @@
-//! Arrays of numbers: in memory, in `.npy` and `.bin` files, and from one type to another.
+//! Arrays of numbers: in memory, in `.npy`, `.bin` and `.png` files, and from one type to another.
 
 mod array;
 mod load;
 mod npy;
 mod number;
+mod png;
 mod save;
 mod source;
+mod texels;
 
 use std::path::Path;
 
 pub use array::Array;
 pub use number::Shown;
 pub(super) use number::{Number, describe_values, elements};
-pub(super) use save::{check_destination, save};
+pub(super) use save::{Description, check_destination, save};
 pub(super) use source::{Loaded, Source};
+pub(super) use texels::{Axes, DataType, Encoding, Texels};
 
+use super::invalid;
 use crate::{ErrorKind, Result, Scalar};
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
@@ -28,6 +32,14 @@ pub(super) fn zeroed(size_bytes: u64, name: &str) -> Result<Vec<u8>> {
         let message = format!("the host has no room for the {size_bytes} bytes of `{name}`");
         ErrorKind::OutOfMemory { message }.into()
     })
+}
+
+pub(super) fn check_size(scalar: Scalar, shape: &[u64], bytes: &[u8]) -> Result<()> {
+    let given = bytes.len() as u64;
+    if size_bytes(scalar, shape) != Some(given) {
+        return Err(invalid(format!("{given} bytes are not {scalar} in the shape {shape:?}")));
+    }
+    Ok(())
 }
 
 /// `None` on overflow. As in NumPy, a dimension of zero does not excuse the others.

@@ -66,7 +66,8 @@ fn header_bytes(reader: &mut impl Read) -> io::Result<Vec<u8>> {
     }
     if bytes != MAGIC {
         return Err(malformed(
-            "it is not a `.npy` file; raw data needs a name that ends in `.bin`",
+            "it is not a `.npy` file; raw data needs a name that ends in `.bin`, and a picture must \
+             be a `.png`",
         ));
     }
     let mut version = [0; 2];

@@ -6,38 +6,70 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{has_extension, npy};
+use super::{DataType, has_extension, npy, png};
+use crate::Result;
 use crate::job::io_error;
-use crate::{Result, Scalar};
 
-pub(in crate::job) fn save(path: &Path, scalar: Scalar, shape: &[u64], bytes: &[u8]) -> Result<()> {
+/// What is saved.
+#[derive(Clone, Copy)]
+pub(in crate::job) struct Description<'a> {
+    pub name: &'a str,
+    pub data_type: DataType,
+    pub shape: &'a [u64],
+}
+
+/// Gives a warning if values were rounded.
+pub(in crate::job) fn save(path: &Path, data: Description, bytes: &[u8]) -> Result<Option<String>> {
     let write = || {
-        let header = header(path, scalar, shape)?;
-        let write_to =
-            |file: &mut File| file.write_all(&header).and_then(|()| file.write_all(bytes));
+        let kind = FileKind::of(path, data)?;
+        let write_to = |file: &mut File| match &kind {
+            FileKind::Plain { header } => {
+                file.write_all(header).and_then(|()| file.write_all(bytes)).map(|()| None)
+            }
+            FileKind::Png => png::encode(data, bytes, file),
+        };
         match Destination::open(path)? {
             Destination::Stream => write_to(&mut File::options().write(true).open(path)?),
             Destination::File { mut draft, target } => {
-                write_to(draft.as_file_mut())?;
-                draft.persist(target).map(drop).map_err(|failure| failure.error)
+                let warning = write_to(draft.as_file_mut())?;
+                draft.persist(target).map(|_| warning).map_err(|failure| failure.error)
             }
         }
     };
     write().map_err(|error| io_error("write", path, &error))
 }
 
-pub(in crate::job) fn check_destination(path: &Path, scalar: Scalar, shape: &[u64]) -> Result<()> {
-    let opened = header(path, scalar, shape).and_then(|_| Destination::open(path));
+pub(in crate::job) fn check_destination(path: &Path, data: Description) -> Result<()> {
+    let opened = FileKind::of(path, data).and_then(|_| Destination::open(path));
     opened.map(drop).map_err(|error| io_error("write", path, &error))
 }
 
-fn header(path: &Path, scalar: Scalar, shape: &[u64]) -> io::Result<Vec<u8>> {
-    if has_extension(path, "npy") {
-        npy::header_for(scalar, shape)
-    } else if has_extension(path, "bin") {
-        Ok(Vec::new())
-    } else {
-        Err(io::Error::new(io::ErrorKind::InvalidInput, "its name must end in `.npy` or `.bin`"))
+enum FileKind {
+    /// The bytes follow as they are.
+    Plain {
+        header: Vec<u8>,
+    },
+    Png,
+}
+
+impl FileKind {
+    fn of(path: &Path, data: Description) -> io::Result<Self> {
+        if has_extension(path, "npy") {
+            Ok(Self::Plain { header: npy::header_for(data.data_type.scalar(), data.shape)? })
+        } else if has_extension(path, "bin") {
+            Ok(Self::Plain { header: Vec::new() })
+        } else if has_extension(path, "png") {
+            png::check(data).map(|_| Self::Png)
+        } else {
+            let endings = match data.data_type {
+                DataType::Numbers(_) => "`.npy` or `.bin`",
+                DataType::Texels(_) => "`.png`, `.npy` or `.bin`",
+            };
+            Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                format!("its name must end in {endings}"),
+            ))
+        }
     }
 }
 

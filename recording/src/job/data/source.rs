@@ -1,11 +1,13 @@
-//! Data for an upload or an expectation, brought to the type of its buffer.
+//! Data for an upload or an expectation, brought to the type of its buffer or image.
 
 use std::path::PathBuf;
 
 use super::number::Fit;
-use super::{Array, Number, describe_element, elements, has_extension, zeroed};
+use super::{
+    Array, DataType, Encoding, Number, describe_element, elements, has_extension, png, zeroed,
+};
+use crate::Result;
 use crate::job::invalid;
-use crate::{Result, Scalar};
 
 #[derive(Clone, Debug)]
 pub(in crate::job) enum Source {
@@ -18,14 +20,24 @@ pub(in crate::job) struct Loaded {
     pub array: Array,
     /// How messages refer to the data.
     pub origin: String,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Source {
     /// `role` is how messages refer to data that is not in a file of its own.
-    pub fn load(&self, scalar: Scalar, role: &str, buffer: &str) -> Result<Loaded> {
+    pub fn load(&self, data_type: DataType, role: &str, name: &str) -> Result<Loaded> {
+        let loaded = self.read(data_type, role, name)?;
+        loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(loaded)
+    }
+
+    fn read(&self, data_type: DataType, role: &str, name: &str) -> Result<Loaded> {
+        let scalar = data_type.scalar();
         let (array, origin) = match self {
             Self::Array(array) => (array.clone(), role.to_owned()),
+            Self::File(path) if has_extension(path, "png") => {
+                return png::load(path, data_type, name);
+            }
             Self::File(path) => {
                 // A `.npy` file says what it is, so it may have any name, as a pipe does.
                 let is_raw = has_extension(path, "bin");
@@ -34,18 +46,28 @@ impl Source {
                 (array?, format!("`{}`", path.display()))
             }
         };
+        let array = match data_type {
+            DataType::Numbers(_) => array,
+            DataType::Texels(texels) => texels.complete(array)?,
+        };
         if array.scalar() == scalar {
-            return Ok(Loaded { array, origin, warning: None });
+            return Ok(Loaded { array, origin, warnings: Vec::new() });
         }
-        convert(&array, scalar, origin, buffer)
+        convert(&array, data_type, origin, name)
     }
 }
 
-fn convert(array: &Array, to: Scalar, origin: String, buffer: &str) -> Result<Loaded> {
-    let from = array.scalar();
+fn convert(array: &Array, data_type: DataType, origin: String, name: &str) -> Result<Loaded> {
+    let (from, to) = (array.scalar(), data_type.scalar());
+    let mut types = format!("{origin} holds {from} and `{name}` holds {to}");
+    if let DataType::Texels(texels) = data_type
+        && matches!(Encoding::of(texels.format), Encoding::Unorm | Encoding::Snorm)
+    {
+        types += &format!(" (the integers that {} stores, not fractions)", texels.format);
+    }
     let values = elements(from, array.bytes());
     let len = values.len();
-    let mut bytes = zeroed(len as u64 * u64::from(to.size_bytes()), buffer)?;
+    let mut bytes = zeroed(len as u64 * u64::from(to.size_bytes()), name)?;
     let mut rounded = 0u64;
     let targets = bytes.chunks_exact_mut(to.size_bytes() as usize);
     for (index, (value, target)) in values.zip(targets).enumerate() {
@@ -54,23 +76,24 @@ fn convert(array: &Array, to: Scalar, origin: String, buffer: &str) -> Result<Lo
             (Some(Fit::Exact), _) => {}
             (Some(Fit::Rounded), Number::Float(_)) => rounded += 1,
             _ => {
-                let element = describe_element(index as u64, array.shape());
+                let element = match data_type {
+                    DataType::Numbers(_) => describe_element(index as u64, array.shape()),
+                    DataType::Texels(texels) => texels.describe(index as u64, array.shape()),
+                };
                 return Err(invalid(format!(
-                    "{origin} holds {from} and `{buffer}` holds {to}, but {element} is {value}, \
-                     which {to} cannot hold"
+                    "{types}, but {element} is {value}, which {to} cannot hold"
                 )));
             }
         }
     }
-    let warning = (rounded > 0).then(|| {
-        format!(
-            "{origin} holds {from} and `{buffer}` holds {to}, so {rounded} of {len} values were rounded"
-        )
-    });
-    if let Some(warning) = &warning {
-        tracing::warn!("{warning}");
+    let mut warnings = Vec::new();
+    if rounded > 0 {
+        warnings.push(format!("{types}, so {rounded} of {len} values were rounded"));
     }
-    Ok(Loaded { array: Array::from_bytes(to, array.shape(), bytes)?, origin, warning })
+    if matches!(data_type, DataType::Texels(texels) if texels.takes_for_fractions(array)) {
+        warnings.push(format!("{types}, so its 1.0 is the least step above zero"));
+    }
+    Ok(Loaded { array: Array::from_bytes(to, array.shape(), bytes)?, origin, warnings })
 }
 
 impl Loaded {
