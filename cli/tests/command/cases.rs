@@ -124,7 +124,8 @@ fn the_percentiles_example_runs_on_any_length() {
 
 #[test]
 fn the_recordings_in_the_manual_pass() {
-    let manual = fs::read_to_string(repository().join("docs/format.md")).unwrap();
+    let pages = ["docs/format.md", "docs/format-images.md"];
+    let manual = pages.map(|page| fs::read_to_string(repository().join(page)).unwrap()).concat();
     let texts = Vec::from_iter(manual.split("```").filter_map(|block| block.strip_prefix("toml")));
     assert!(!texts.is_empty());
     for text in texts {

@@ -3,10 +3,12 @@
 #![allow(clippy::unwrap_used, reason = "helpers fail the test that calls them")]
 
 mod cases;
+mod images;
 mod imports;
 mod inputs;
 mod mistakes;
 mod outputs;
+mod pictures;
 mod shaders;
 mod sizes;
 mod statuses;

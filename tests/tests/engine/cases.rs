@@ -11,13 +11,14 @@ fn files(folder: &str) -> Vec<PathBuf> {
     // Cargo runs tests in their package's folder, and a copied binary can be run there too.
     let entries = Path::new("cases").join(folder).read_dir().unwrap();
     let mut files: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
     files.sort();
     assert!(!files.is_empty());
     files
 }
 
 fn cases() -> Vec<PathBuf> {
-    [files("core"), files("ops")].concat()
+    ["core", "ops", "images", "draws"].map(files).concat()
 }
 
 /// Fails the test if a download differs, and gives the error if the engine refuses the file.
