@@ -2,7 +2,8 @@
 //!
 //! An image cannot serve at another size, so dragging a window's edge would fill the pool with ones
 //! that never come back. When a new image is made, idle ones that differ from it only in size go at
-//! once. If one of those is then asked for again, the guess was wrong, and it stays from then on.
+//! once. One that comes back and then gives way to the same image as before is taking turns, and stays
+//! from then on. Coming back is not enough: a drag that turns round passes its sizes in the other order.
 
 use std::num::NonZeroUsize;
 
@@ -12,21 +13,26 @@ use lru::LruCache;
 
 const REMEMBERED: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
+#[derive(PartialEq)]
+enum Fate {
+    Replaced { by: ImageLayout, has_returned: bool },
+    TakesTurns,
+}
+
 pub(super) struct Resizes {
-    /// The images that were let go, and whether each has come back.
-    has_returned: LruCache<ImageLayout, bool, RandomState>,
+    fates: LruCache<ImageLayout, Fate, RandomState>,
 }
 
 impl Default for Resizes {
     fn default() -> Self {
-        Self { has_returned: LruCache::with_hasher(REMEMBERED, RandomState::default()) }
+        Self { fates: LruCache::with_hasher(REMEMBERED, RandomState::default()) }
     }
 }
 
 impl Resizes {
     /// Notes that such an image is about to be made.
     pub(super) fn note_new(&mut self, new: &ImageLayout) {
-        if let Some(has_returned) = self.has_returned.get_mut(new) {
+        if let Some(Fate::Replaced { has_returned, .. }) = self.fates.get_mut(new) {
             *has_returned = true;
         }
     }
@@ -35,6 +41,13 @@ impl Resizes {
     pub(super) fn is_replaced(&mut self, idle: &ImageLayout, new: &ImageLayout) -> bool {
         let is_resized = idle.size != new.size
             && ImageLayout { size: new.size, mips: new.mips, ..*idle } == *new;
-        is_resized && !*self.has_returned.get_or_insert(*idle, || false)
+        if !is_resized {
+            return false;
+        }
+        let replaced = |has_returned| Fate::Replaced { by: *new, has_returned };
+        let fate = self.fates.get_or_insert_mut(*idle, || replaced(false));
+        let stays = *fate == Fate::TakesTurns || *fate == replaced(true);
+        *fate = if stays { Fate::TakesTurns } else { replaced(false) };
+        !stays
     }
 }

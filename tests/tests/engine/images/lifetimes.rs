@@ -153,6 +153,22 @@ fn a_window_resized_a_thousand_times_holds_only_what_one_frame_needs() {
 }
 
 #[test]
+fn a_window_dragged_back_and_forth_keeps_few_of_the_sizes_on_its_way() {
+    let (engine, step) = (unvalidated(), next_texel());
+    for width in (0..3).flat_map(|_| (100..140).chain((101..=140).rev())) {
+        let desc = ImageDesc::new(Format::R32Uint, [width, 100]);
+        let window = host_texture(&engine, desc, TextureUsages::STORAGE_BINDING);
+        let mut rec = Recording::new();
+        let (port, between) = (rec.external_image("window", desc), rec.scratch_image(desc));
+        rec.dispatch(&step, Grid::threads(1), (between, port.image()));
+        engine.run_recording_with(&rec, &Inputs::new().with(port, &window)).unwrap();
+        // Each end always gives way to the same size, and so looks as if it took turns.
+        let held_bytes = engine.statistics().transient_bytes;
+        assert!(held_bytes <= 5 * 140 * 400, "{held_bytes} bytes at {width}");
+    }
+}
+
+#[test]
 fn images_of_several_sizes_that_take_turns_all_stay() {
     let (engine, step) = (unvalidated(), next_texel());
     let descs = [8, 16, 32].map(|size| ImageDesc::new(Format::R32Uint, [size; 2]));
