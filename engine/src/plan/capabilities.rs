@@ -43,6 +43,8 @@ pub(crate) struct Capabilities {
     pub(crate) row_alignment_bytes: u64,
     /// Whether a resolve can only land in the first layer of the first mip level.
     pub(crate) resolves_only_to_first: bool,
+    /// Whether the indices of an indirect draw must be at the start of their buffer.
+    pub(crate) ignores_indirect_index_offset: bool,
     /// For each of `Format::ALL`.
     pub(crate) formats: Box<[Abilities]>,
 }
@@ -120,6 +122,7 @@ impl Capabilities {
             max_color_attachment_bytes_per_sample: u32::MAX,
             row_alignment_bytes: 256,
             resolves_only_to_first: false,
+            ignores_indirect_index_offset: false,
             formats: Format::ALL.iter().copied().map(Abilities::generic).collect(),
         }
     }

@@ -204,6 +204,8 @@ pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
         },
         // Mesa 22 ignores which layer and mip level the view of a resolve has.
         resolves_only_to_first: info.driver == "llvmpipe",
+        // It also forgets the offset that an index buffer was bound at, if the draw is indirect.
+        ignores_indirect_index_offset: info.driver == "llvmpipe",
         formats: Format::ALL
             .iter()
             .map(|&format| super::formats::abilities(device, format))

@@ -23,12 +23,13 @@ impl Lowering<'_> {
         let index_bytes = draw.indices.map(|indices| indices.element.size_bytes);
         let arguments =
             if let Geometry::Indirect(range) = &draw.geometry { Some(range) } else { None };
+        let index_alignment = match index_bytes {
+            // Only zero is a multiple of this.
+            _ if arguments.is_some() && self.capabilities.ignores_indirect_index_offset => u64::MAX,
+            bytes => bytes.map_or(WORD_BYTES, u64::from),
+        };
         let buffers = (draw.vertex_buffers.iter().map(|range| (range, Usage::Vertex, WORD_BYTES)))
-            .chain(
-                draw.indices
-                    .iter()
-                    .map(|range| (range, Usage::Index, range.element.size_bytes.into())),
-            )
+            .chain(draw.indices.iter().map(|range| (range, Usage::Index, index_alignment)))
             .chain(arguments.map(|range| (range, Usage::Indirect, WORD_BYTES)));
         for (range, usage, alignment) in buffers {
             let place = self.place(range);

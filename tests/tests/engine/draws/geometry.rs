@@ -118,6 +118,16 @@ fn indirect_draws_take_the_arguments_that_a_dispatch_left() {
 }
 
 #[test]
+fn an_indirect_draw_takes_its_indices_from_the_start_of_their_slice() {
+    let (engine, mut rec) = (TestEngine::start(), Recording::new());
+    let (shader, (target, vertices)) = (points(DrawState::new(), ""), set_up(&mut rec));
+    let (indices, arguments) = (rec.upload(&[0u16, 1, 2, 3]), rec.upload(&[1u32, 1, 1, 0, 0]));
+    let draw = Draw::indexed_indirect(indices.slice(1..), arguments).vertex_buffer(vertices);
+    rec.draw(&shader, [target], draw, ());
+    assert_eq!(texels::<u32>(&engine, rec, target), [0, 0, 12, 0]);
+}
+
+#[test]
 fn an_indirect_draw_past_its_buffers_does_nothing() {
     let (engine, shader, mut rec) =
         (TestEngine::start(), points(DrawState::new(), ""), Recording::new());
