@@ -50,6 +50,24 @@ fn a_callback_draws_between_draws_in_a_run_or_a_frame() {
 }
 
 #[test]
+fn callbacks_that_begin_passes_can_follow_each_other() {
+    let (engine, mut rec) = (TestEngine::start(), Recording::new());
+    let target = rec.image(row().with_layers(3));
+    let paint_layer =
+        |layer| move |pass: &mut CallbackPass<'_>| clear_to_green(pass, target.layer(layer));
+    let functions = [0, 1, 2].map(paint_layer);
+    let inputs = ["a", "b", "c"]
+        .into_iter()
+        .zip(&functions)
+        .fold(Inputs::new(), |inputs, (name, function)| {
+            inputs.with(rec.callback(name, (), target), function)
+        });
+    let out = rec.download_image::<[u8; 4]>(target);
+    let downloads = engine.run_recording_with(&rec, &inputs).unwrap();
+    assert_eq!(downloads.read(out).unwrap(), [GREEN; 12]);
+}
+
+#[test]
 fn a_callback_reads_and_writes_ranges_of_buffers_and_can_use_the_engine() {
     let (engine, mut rec) = (TestEngine::start(), Recording::new());
     let (from, to) = (rec.upload(&[1u32, 2, 3]), rec.buffer::<u32>(3));

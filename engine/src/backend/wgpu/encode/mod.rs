@@ -142,34 +142,25 @@ impl Resolved<'_> {
                 };
                 let (node, detail) =
                     (&work.graph.nodes[index as usize], &work.details[index as usize]);
-                if matches!(node.action, Action::Render(_) | Action::Callback(_)) {
-                    switch_group!(group, work, None, encoded.last);
+                let (first, command) = (node.accesses.start, detail.command);
+                // wgpu starts a new Vulkan command buffer for a pass, and Mesa 22 crashes if a debug
+                // group that began in one ends in another. So none is open around a callback.
+                let has_passes = matches!(node.action, Action::Render(_) | Action::Callback(_));
+                let grouped = (!has_passes && !detail.is_helper).then_some(command);
+                switch_group!(group, work, grouped, encoded.last);
+                if has_passes {
                     begin_pass(&mut encoded);
                 }
-                if let Action::Render(pass) = node.action {
-                    let first = node.accesses.start;
-                    self.render_pass(
-                        &mut encoded.last,
-                        &mut resources.bind_groups,
-                        pass,
-                        first,
-                        detail.command,
-                    );
-                    continue;
-                }
-                switch_group!(
-                    group,
-                    work,
-                    (!detail.is_helper).then_some(detail.command),
-                    encoded.last
-                );
+                let encoder = &mut encoded.last;
                 match node.action {
-                    Action::Callback(callback) => {
-                        MutexGuard::unlocked(resources, || {
-                            self.callback(&mut encoded.last, callback)
-                        })?;
+                    Action::Render(pass) => {
+                        self.render_pass(encoder, &mut resources.bind_groups, pass, first, command)
                     }
-                    _ => self.transfer(&mut encoded.last, step),
+                    Action::Callback(callback) => {
+                        encoder.insert_debug_marker(work.label(command).unwrap_or("callback"));
+                        MutexGuard::unlocked(resources, || self.callback(encoder, callback))?;
+                    }
+                    _ => self.transfer(encoder, step),
                 }
             }
         }
