@@ -17,6 +17,8 @@ pub(super) struct Call<'a> {
     pub(super) kernel: &'a Kernel,
     /// The buffers that it can write. A device refuses a dispatch that also binds one for reading only.
     pub(super) written: SmallVec<[u32; 8]>,
+    /// The views that it samples, in `Contents::images`.
+    sampled: SmallVec<[u32; 4]>,
     /// In the order of the kernel's own variables, so a moved immediate is last.
     pub(super) uses: SmallVec<[Use; 8]>,
     pub(super) variant: Variant,
@@ -31,6 +33,7 @@ impl<'a> Call<'a> {
         Self {
             kernel,
             written: SmallVec::new(),
+            sampled: SmallVec::new(),
             uses: SmallVec::new(),
             variant: Variant::default(),
             detail: Detail::default(),
@@ -65,9 +68,15 @@ impl Lowering<'_> {
         let variable_of = |argument: &Argument| &shader.variables()[argument.variable as usize];
         let used = || arguments.iter().map(|a| (variable_of(a), &a.value)).filter(|(v, _)| v.used);
         for (variable, value) in used() {
-            if let Value::Buffer(range) = value {
-                let buffer = self.place(range).buffer;
-                call.written.extend((variable.space == Space::ReadWrite).then_some(buffer));
+            match *value {
+                Value::Buffer(ref range) => {
+                    let buffer = self.place(range).buffer;
+                    call.written.extend((variable.space == Space::ReadWrite).then_some(buffer));
+                }
+                Value::Image(index) if usage(variable.space) == Usage::Sampled => {
+                    call.sampled.push(index)
+                }
+                _ => {}
             }
         }
         used().try_for_each(|(variable, value)| self.bind(call, variable, value))
@@ -101,8 +110,15 @@ impl Lowering<'_> {
         {
             call.variant.unfilterable.extend(variable.slot);
         }
-        let (resource, part) = (self.settled(view)?, Part::View(View::of(view, dimension)));
-        call.uses.push(Use { resource, part, usage: usage(variable.space) });
+        let (resource, usage) = (self.settled(view)?, usage(variable.space));
+        // Vulkan lays texels out in one way for sampling and in another for storage. wgpu lets one
+        // call do both, and then has the wrong layout for the first.
+        let is_sampled = |&other: &u32| self.checked.contents.images[other as usize].overlaps(view);
+        let (resource, view) = match usage == Usage::Read && call.sampled.iter().any(is_sampled) {
+            true => self.copy_of_level(resource, view),
+            false => (resource, *view),
+        };
+        call.uses.push(Use { resource, part: Part::View(View::of(&view, dimension)), usage });
         Ok(())
     }
 

@@ -31,6 +31,12 @@ impl Side {
         area.mips().map(move |mip| Self { resource, view, mip })
     }
 
+    /// All of a view of one mip level.
+    fn of_level(resource: u32, view: &ImageRange) -> Self {
+        let first = Self::each(resource, &ImageArea { view: *view, rect: None }).next();
+        first.unwrap_or_else(|| unreachable!("nothing is lowered for an empty view"))
+    }
+
     fn used_as(&self, usage: Usage) -> Use {
         let texels =
             Texels { aspect: self.view.aspect, level: self.mip.level, origin: self.mip.origin };
@@ -190,19 +196,27 @@ impl Lowering<'_> {
         let source = self.settled(&from.view)?;
         let destination = self.written_area(to)?;
         let needs_temporary = source == destination && from.view.overlaps(&to.view);
-        for (mut from, to) in Side::each(source, from).zip(Side::each(destination, to)) {
-            if needs_temporary {
-                let between = self.temporary_like(&from);
-                self.copy_texels(
-                    &from,
-                    from.used_as(Usage::CopyFrom),
-                    between.used_as(Usage::CopyTo),
-                );
-                from = between;
-            }
-            self.copy_texels(&from, from.used_as(Usage::CopyFrom), to.used_as(Usage::CopyTo));
+        for (from, to) in Side::each(source, from).zip(Side::each(destination, to)) {
+            let from = if needs_temporary { self.copy_of(&from) } else { from };
+            self.copy_between(&from, &to);
         }
         Ok(())
+    }
+
+    fn copy_between(&mut self, from: &Side, to: &Side) {
+        self.copy_texels(from, from.used_as(Usage::CopyFrom), to.used_as(Usage::CopyTo));
+    }
+
+    fn copy_of(&mut self, side: &Side) -> Side {
+        let copy = self.temporary_like(side);
+        self.copy_between(side, &copy);
+        copy
+    }
+
+    /// A new image with the texels of a view of one mip level, and the view of all of it.
+    pub(super) fn copy_of_level(&mut self, resource: u32, view: &ImageRange) -> (u32, ImageRange) {
+        let copy = self.copy_of(&Side::of_level(resource, view));
+        (copy.resource, copy.view)
     }
 
     fn resolve(&mut self, from: &ImageRange, to: &ImageRange) -> Result<()> {
@@ -210,11 +224,10 @@ impl Lowering<'_> {
         if !self.capabilities.resolves_only_to_first || (to.mips.first, to.layers.first) == (0, 0) {
             return self.resolve_into(from, resource, to);
         }
-        for to in Side::each(resource, &ImageArea { view: *to, rect: None }) {
-            let between = self.temporary_like(&to);
-            self.resolve_into(from, between.resource, &between.view)?;
-            self.copy_texels(&to, between.used_as(Usage::CopyFrom), to.used_as(Usage::CopyTo));
-        }
+        let to = Side::of_level(resource, to);
+        let between = self.temporary_like(&to);
+        self.resolve_into(from, between.resource, &between.view)?;
+        self.copy_between(&between, &to);
         Ok(())
     }
 
@@ -237,17 +250,15 @@ impl Lowering<'_> {
 
     /// Zeroes layers of one mip level, for an image that a pass cannot clear or would clear slowly.
     pub(super) fn zero_by_copies(&mut self, resource: u32, view: &ImageRange) -> Result<()> {
-        for whole in Side::each(resource, &ImageArea { view: *view, rect: None }) {
-            let ([x, y, first], [width, height, count]) = (whole.mip.origin, whole.mip.size);
-            let layer_bytes = self.pitch_bytes(&whole) * u64::from(whole.mip.rows);
-            let step = (ZEROS_BYTES / layer_bytes).clamp(1, count.into()) as u32;
-            let zeros = self.scratch(layer_bytes * u64::from(step))?;
-            self.clear(zeros)?;
-            for done in (0..count).step_by(step as usize) {
-                let (origin, size) =
-                    ([x, y, first + done], [width, height, step.min(count - done)]);
-                self.copy_in(zeros, &Side { mip: MipArea { origin, size, ..whole.mip }, ..whole });
-            }
+        let whole = Side::of_level(resource, view);
+        let ([x, y, first], [width, height, count]) = (whole.mip.origin, whole.mip.size);
+        let layer_bytes = self.pitch_bytes(&whole) * u64::from(whole.mip.rows);
+        let step = (ZEROS_BYTES / layer_bytes).clamp(1, count.into()) as u32;
+        let zeros = self.scratch(layer_bytes * u64::from(step))?;
+        self.clear(zeros)?;
+        for done in (0..count).step_by(step as usize) {
+            let (origin, size) = ([x, y, first + done], [width, height, step.min(count - done)]);
+            self.copy_in(zeros, &Side { mip: MipArea { origin, size, ..whole.mip }, ..whole });
         }
         Ok(())
     }

@@ -241,3 +241,23 @@ fn what_a_shader_stores_can_be_sampled_through_the_srgb_curve() {
         20.0
     );
 }
+
+#[test]
+fn one_dispatch_can_sample_a_view_and_load_it_as_storage() {
+    let both = shader(
+        "both",
+        "@group(0) @binding(0) var sampled: texture_2d_array<u32>;
+        @group(0) @binding(1) var stored: texture_storage_2d<r32uint, read>;
+        @group(0) @binding(2) var<storage, read_write> found: vec2u;
+        @compute @workgroup_size(1) fn main() {
+            found = vec2u(textureLoad(sampled, vec2u(), 0, 0).x, textureLoad(stored, vec2u()).x);
+        }",
+    );
+    let (engine, mut rec) = (TestEngine::start(), Recording::new());
+    let image =
+        rec.upload_image(ImageDesc::new(Format::R32Uint, [1, 1]).with_layers(2), &[5u32, 7]);
+    let found = rec.buffer::<u32>(2);
+    rec.dispatch(&both, Grid::groups(1), (image, image.layer(1), found));
+    let out = rec.download(found);
+    assert_eq!(engine.run_recording(&rec).unwrap().read(out).unwrap(), [5, 7]);
+}
