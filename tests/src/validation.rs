@@ -20,7 +20,9 @@ impl Log for Collector {
         let message = record.args().to_string();
         // The loader's own complaints about other drivers are GENERAL, not VALIDATION.
         let is_finding = record.level() <= Level::Warn && message.starts_with("VALIDATION");
-        if (is_finding && !is_about_set_up(&message)) || message.contains("unable to find layer") {
+        // WebGPU lets a fragment have outputs that no target takes.
+        let is_harmless = is_about_set_up(&message) || message.contains("Shader-OutputNotConsumed");
+        if (is_finding && !is_harmless) || message.contains("unable to find layer") {
             REPORTS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
         }
     }
