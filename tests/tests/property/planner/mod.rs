@@ -3,6 +3,7 @@
 mod culling;
 mod lowering;
 mod memory;
+mod rendering;
 mod waves;
 
 use gpureel::internals::{self, Plan, Settings};
