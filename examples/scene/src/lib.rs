@@ -132,6 +132,8 @@ impl Scene {
             rec.label("bloom up").draw(&shaders.bloom_up, to, cover(), from);
         }
 
+        // Without the clear, the pass would load what the target held.
+        rec.clear_image(target, [0.0; 4]);
         let bindings = (light, bloom.mip(0), Sampler::LINEAR, Binding::inline(settings.bloom));
         rec.label("tonemap").draw(&shaders.tonemap, [target], cover(), bindings);
         Frame { inputs: Inputs::new().with(port, &self.buildings), drawn }
