@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "this is how a check fails")]
 
 mod host;
+mod images;
 mod operations;
 mod refusals;
 mod runs;
@@ -41,6 +42,8 @@ pub async fn run() {
         host::frames_are_submitted_in_any_order_or_dropped,
         host::a_submit_that_the_host_spoils_fails_the_frame,
         host::a_lost_device_is_told_to_the_host_and_the_runs,
+        images::a_storage_image_is_written_and_sampled_into_its_next_mip,
+        images::draws_are_tested_for_depth_and_resolved,
         operations::in_f32,
         operations::in_i32,
         operations::in_u32,
