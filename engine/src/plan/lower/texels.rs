@@ -37,6 +37,13 @@ impl Side {
         first.unwrap_or_else(|| unreachable!("nothing is lowered for an empty view"))
     }
 
+    /// How far its last blocks reach past the right and the bottom of the mip level.
+    fn overhang(&self) -> [u32; 2] {
+        let (MipArea { origin, size, .. }, whole) =
+            (self.mip, self.view.image.mip_size(self.mip.level));
+        [0, 1].map(|axis| (origin[axis] + size[axis]).saturating_sub(whole[axis]))
+    }
+
     fn used_as(&self, usage: Usage) -> Use {
         let texels =
             Texels { aspect: self.view.aspect, level: self.mip.level, origin: self.mip.origin };
@@ -197,6 +204,13 @@ impl Lowering<'_> {
         let destination = self.written_area(to)?;
         let needs_temporary = source == destination && from.view.overlaps(&to.view);
         for (from, to) in Side::each(source, from).zip(Side::each(destination, to)) {
+            // Vulkan copies a block that a mip level's edge cuts only to one that is cut alike.
+            if from.overhang() != to.overhang() || (needs_temporary && from.overhang() != [0; 2]) {
+                let blocks = self.scratch(self.pitch_bytes(&from) * from.mip.total_rows())?;
+                self.copy_out(&from, blocks);
+                self.copy_in(blocks, &to);
+                continue;
+            }
             let from = if needs_temporary { self.copy_of(&from) } else { from };
             self.copy_between(&from, &to);
         }

@@ -126,6 +126,17 @@ fn copies_within_an_image_may_overlap() {
 }
 
 #[test]
+fn a_block_of_a_small_mip_level_can_be_copied_to_a_large_one_and_back() {
+    let (engine, mut rec) = (with_image_features(), Recording::new());
+    // The first level has two blocks, and the second half of one.
+    let desc = ImageDesc::new(Format::Bc1RgbaUnorm, [8, 4]).with_mips(2);
+    let image = rec.upload_image(desc, [[1u8; 8], [2; 8], [3; 8]].concat());
+    rec.copy_image(image.mip(1), image.mip(0).rect([0, 0], [4, 4]));
+    rec.copy_image(image.mip(0).rect([4, 0], [4, 4]), image.mip(1));
+    assert_eq!(texels::<u8>(&engine, rec, image), [[3; 8], [2; 8], [2; 8]].concat());
+}
+
+#[test]
 fn texels_cross_to_and_from_buffers_at_any_offset() {
     for engine in [plain(), with_image_features()] {
         let mut rec = Recording::new();
