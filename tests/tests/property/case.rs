@@ -4,6 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use crate::commands::Command;
+use crate::image::Image;
 
 /// The planner treats buffers and transfers up to this size as small.
 pub const SMALL_BYTES: usize = 256 << 10;
@@ -15,10 +16,13 @@ pub const PARAM_COUNT: usize = 2;
 #[derive(Clone)]
 pub struct Case {
     pub buffers: Vec<Buffer>,
+    pub images: Vec<Image>,
     pub commands: Vec<Rc<dyn Command>>,
     /// The commands before which a new recording starts, to be joined to the others.
     pub joins: Vec<usize>,
     pub is_compiled: bool,
+    /// Whether the test submits its runs, as a host does.
+    pub is_encoded: bool,
     pub runs: u64,
     /// Mixed into all data.
     pub salt: u64,
@@ -72,6 +76,9 @@ pub enum Data {
     Initial {
         buffer: usize,
     },
+    InitialTexels {
+        image: usize,
+    },
     Input {
         buffer: usize,
         run: u64,
@@ -89,6 +96,7 @@ impl Case {
             Data::Initial { buffer } => (1, buffer as u64, 0),
             Data::Input { buffer, run } => (2, buffer as u64, run),
             Data::Param { index, run } => (3, index as u64, run),
+            Data::InitialTexels { image } => (4, image as u64, 0),
         };
         // Repeating keeps large buffers quick. The period is prime, so that a wrong offset shows.
         let mut period = vec![0; size_bytes.min(4099)];
@@ -96,6 +104,18 @@ impl Case {
         let mut bytes = period.repeat(size_bytes.div_ceil(4099));
         bytes.truncate(size_bytes);
         bytes
+    }
+
+    pub fn word(&self, data: Data) -> u32 {
+        bytemuck::pod_read_unaligned(&self.bytes(data, 4))
+    }
+
+    /// What an image starts with, unless that is zeros or unspecified.
+    pub fn initial_texels(&self, image: usize) -> Option<Vec<u8>> {
+        let Image { kind, shape } = self.images[image];
+        let size_bytes = shape.whole(image).area().size_bytes(&self.images);
+        let has_data = matches!(kind, Kind::Uploaded | Kind::Imported) && shape.takes_data();
+        has_data.then(|| self.bytes(Data::InitialTexels { image }, size_bytes))
     }
 }
 
@@ -107,9 +127,16 @@ impl fmt::Debug for Range {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "runs: {}, compiled: {}; ranges are in bytes", self.runs, self.is_compiled)?;
+        let Self { runs, is_compiled, is_encoded, .. } = self;
+        writeln!(
+            f,
+            "runs: {runs}, compiled: {is_compiled}, encoded: {is_encoded}; ranges are in bytes"
+        )?;
         for (index, Buffer { kind, size_bytes }) in self.buffers.iter().enumerate() {
             writeln!(f, "  b{index}: {kind:?}, {size_bytes} bytes")?;
+        }
+        for (index, Image { kind, shape }) in self.images.iter().enumerate() {
+            writeln!(f, "  p{index}: {kind:?}, {:?}", shape.desc())?;
         }
         for (index, command) in self.commands.iter().enumerate() {
             if self.joins.contains(&index) {

@@ -5,29 +5,47 @@
 use gpureel::wgpu::Limits;
 
 use crate::case::{ALLOWANCE_BYTES, Buffer, Case, Kind, Range, SMALL_BYTES};
+use crate::image::{Area, Image, View, is_color};
 
 pub struct Facts<'a> {
     pub limits: &'a Limits,
     buffers: &'a [Buffer],
+    pub images: &'a [Image],
     pub is_legal: bool,
     /// The facts that hold, each after the number of what it is about and before its value.
     pub structure: Vec<(usize, &'static str, usize)>,
     pub ranges: Vec<Range>,
     pub grids: Vec<[u32; 3]>,
+    /// Those of rectangles, scissors and viewports.
+    pub origins: Vec<[u32; 3]>,
     pub downloaded: Vec<Range>,
     subject: usize,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(buffers: &'a [Buffer], limits: &'a Limits) -> Self {
-        let (structure, ranges, grids, downloaded) = Default::default();
-        Self { limits, buffers, is_legal: true, structure, ranges, grids, downloaded, subject: 0 }
+    pub fn new(buffers: &'a [Buffer], images: &'a [Image], limits: &'a Limits) -> Self {
+        let (structure, ranges, grids, origins, downloaded) = Default::default();
+        Self {
+            limits,
+            buffers,
+            images,
+            is_legal: true,
+            structure,
+            ranges,
+            grids,
+            origins,
+            downloaded,
+            subject: 0,
+        }
     }
 
     pub fn of(case: &'a Case, limits: &'a Limits) -> Self {
-        let mut facts = Self::new(&case.buffers, limits);
+        let mut facts = Self::new(&case.buffers, &case.images, limits);
         for &buffer in &case.buffers {
             facts.buffer(buffer);
+        }
+        for &image in &case.images {
+            facts.image(image);
         }
         for command in &case.commands {
             facts.subject += 1;
@@ -35,6 +53,7 @@ impl<'a> Facts<'a> {
         }
         facts.note("joined recordings", !case.joins.is_empty());
         facts.note("compiled and run again", case.is_compiled && case.runs > 1);
+        facts.note("encoded for the host", case.is_encoded);
         let has_external = case.buffers.iter().any(|buffer| buffer.kind.is_external());
         facts.note("external buffer over several runs", has_external && case.runs > 1);
         facts
@@ -79,6 +98,56 @@ impl<'a> Facts<'a> {
         self.range(range);
         let was_downloaded = self.downloaded.iter().any(|earlier| earlier.buffer == range.buffer);
         self.note("download before a change", was_downloaded);
+    }
+
+    /// Which clears are owed, and so every later step, depends on just which parts are used.
+    pub fn view(&mut self, view: View) {
+        let shape = view.shape(self.images);
+        self.subject += 1;
+        self.require(view.mip_range().end <= shape.mips && view.layer_range().end <= shape.layers);
+        self.note("later mip level", view.mips[0] as usize);
+        self.note("later layer", view.layers[0] as usize);
+    }
+
+    pub fn area(&mut self, area: Area) {
+        self.view(area.view);
+        let (Some([origin, size]), shape) = (area.rect, area.view.shape(self.images)) else {
+            return;
+        };
+        let (whole, fills_view) =
+            (shape.mip_blocks(area.view.mips[0]), area.fills_view(self.images));
+        self.require((0..3).all(|axis| origin[axis] + size[axis] <= whole[axis]));
+        self.require(fills_view || (is_color(shape.format) && shape.samples == 1));
+        self.note("part of a view", !fills_view);
+        self.note("empty rectangle", size.contains(&0));
+        self.origins.push(origin);
+        self.extent(size);
+    }
+
+    fn image(&mut self, Image { kind, shape }: Image) {
+        self.subject += 1;
+        let name = match kind {
+            Kind::Zeroed => "zeroed image",
+            Kind::Scratch => "scratch image",
+            Kind::Uploaded | Kind::Input => "uploaded image",
+            Kind::Persistent => "persistent image",
+            Kind::Imported => "imported image",
+        };
+        let blocks = shape.size.into_iter().zip(shape.format.block_size());
+        self.require(!shape.size.contains(&0) && shape.mips <= shape.max_mips());
+        self.require(blocks.into_iter().all(|(size, block)| size % block == 0));
+        self.note(name, true);
+        self.note(shape.format.name(), true);
+        self.note(["1D", "2D", "3D"][shape.dimensions as usize - 1], true);
+        self.note("multisampled", shape.samples > 1);
+        self.extent(shape.size);
+    }
+
+    /// Sizes decide which images are alike, temporaries included, and which rows need padding.
+    fn extent(&mut self, size: [u32; 3]) {
+        for (fact, size) in ["width", "height", "depth"].into_iter().zip(size) {
+            self.note(fact, size as usize);
+        }
     }
 
     fn buffer(&mut self, Buffer { kind, size_bytes }: Buffer) {

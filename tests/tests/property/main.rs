@@ -2,7 +2,10 @@
 //!
 //! A seed gives a [`case::Case`]. It runs as generated, then with other numbers that keep its
 //! [`facts`] and must reuse its plan, then with numbers that change them. Every download, and what
-//! is left in persistent and imported buffers, must be what the [`model`] says.
+//! is left in persistent and imported buffers and images, must be what the [`model`] says.
+//!
+//! A rig's [`rig::Scope`] says whether cases also hold images, or images, draws and callbacks.
+//! Their results are exact: every triangle covers whole texels, and every number is an integer.
 //!
 //! `GPUREEL_TEST_SEED=17` runs that seed alone, and `GPUREEL_TEST_CASES=5000` runs so many in each
 //! test. A new kind of command is a file in `commands/` and a row in the table there.
@@ -19,6 +22,7 @@ mod commands;
 mod coverage;
 mod facts;
 mod generator;
+mod image;
 mod kernels;
 mod limits;
 mod model;
@@ -28,11 +32,12 @@ mod recorder;
 mod rig;
 mod runner;
 mod seeds;
+mod storage;
 
 use gpureel::Engine;
 use gpureel_tests::Checks::{Unvalidated, Validated};
 
-use rig::Rig;
+use rig::{Rig, Scope};
 
 #[test]
 fn optimized() {
@@ -67,4 +72,31 @@ fn under_a_tight_budget_on_a_weak_device() {
 #[test]
 fn under_the_validation_layer() {
     seeds::check(&Rig::full(Validated, Engine::builder()), 3_000_000..3_000_080);
+}
+
+mod with_images {
+    use super::*;
+
+    #[test]
+    fn optimized_under_the_validation_layer() {
+        let rig = Rig::full(Validated, Engine::builder());
+        seeds::check(&rig.with(Scope::Draws), 5_000_000..5_000_060);
+    }
+
+    #[test]
+    fn optimized_on_a_weak_device() {
+        let rig = Rig::weak(Unvalidated, Engine::builder());
+        seeds::check(&rig.with(Scope::Draws), 6_000_000..6_000_110);
+    }
+
+    #[test]
+    fn as_written() {
+        let rig = Rig::full(Unvalidated, Engine::builder().optimize(false));
+        seeds::check(&rig.with(Scope::Draws), 7_000_000..7_000_050);
+    }
+
+    #[test]
+    fn without_draws_under_a_tight_budget_on_a_weak_device() {
+        seeds::check(&Rig::tight(Rig::weak).with(Scope::Images), 8_000_000..8_000_050);
+    }
 }

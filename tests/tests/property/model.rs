@@ -1,6 +1,7 @@
 //! What a case means: its commands, one at a time, on bytes in host memory.
 
 use crate::case::{Case, Data, Kind, Range};
+use crate::image::{Area, Facet, Image};
 
 /// Bytes, some of which may be unspecified.
 #[derive(Clone)]
@@ -99,11 +100,20 @@ pub struct Model<'a> {
     pub run: u64,
     pub downloads: Vec<Memory>,
     pub buffers: Vec<Memory>,
+    /// The planes of each image, laid out as their data is.
+    images: Vec<Vec<Memory>>,
 }
 
 impl<'a> Model<'a> {
     pub fn new(case: &'a Case, max_groups: u32) -> Self {
-        Self { case, max_groups, run: 0, downloads: Vec::new(), buffers: Vec::new() }
+        Self {
+            case,
+            max_groups,
+            run: 0,
+            downloads: Vec::new(),
+            buffers: Vec::new(),
+            images: Vec::new(),
+        }
     }
 
     /// Runs the case once more, and gives its downloads.
@@ -120,6 +130,19 @@ impl<'a> Model<'a> {
                 (Kind::Input, _) => filled(Data::Input { buffer, run }),
             });
         }
+        let mut earlier = std::mem::take(&mut self.images).into_iter();
+        for (image, &Image { kind, shape }) in case.images.iter().enumerate() {
+            let plane = |&facet| {
+                let size_bytes = shape.whole(image).with(facet).area().size_bytes(&case.images);
+                match case.initial_texels(image) {
+                    Some(texels) => Memory::known(texels),
+                    None if kind == Kind::Scratch => Memory::unspecified(size_bytes),
+                    None => Memory::zeros(size_bytes),
+                }
+            };
+            let kept = earlier.next().filter(|_| kind.is_external());
+            self.images.push(kept.unwrap_or_else(|| shape.planes().iter().map(plane).collect()));
+        }
         case.commands.iter().for_each(|command| command.model(self));
         self.run += 1;
         std::mem::take(&mut self.downloads)
@@ -128,6 +151,28 @@ impl<'a> Model<'a> {
     pub fn read(&self, range: Range) -> Memory {
         let Memory { bytes, is_known } = &self.buffers[range.buffer];
         Memory { bytes: bytes[range.bytes()].to_vec(), is_known: is_known[range.bytes()].to_vec() }
+    }
+
+    pub fn read_area(&self, area: Area) -> Memory {
+        let plane = &self.images[area.view.image][usize::from(area.view.facet == Facet::Stencil)];
+        let mut data = Memory::zeros(0);
+        for row in area.rows(&self.case.images) {
+            data.bytes.extend_from_slice(&plane.bytes[row.clone()]);
+            data.is_known.extend_from_slice(&plane.is_known[row]);
+        }
+        data
+    }
+
+    pub fn write_area(&mut self, area: Area, from: &Memory) {
+        let plane =
+            &mut self.images[area.view.image][usize::from(area.view.facet == Facet::Stencil)];
+        let mut done = 0;
+        for row in area.rows(&self.case.images) {
+            let next = done..done + row.len();
+            done = next.end;
+            plane.bytes[row.clone()].copy_from_slice(&from.bytes[next.clone()]);
+            plane.is_known[row].copy_from_slice(&from.is_known[next]);
+        }
     }
 
     /// Any padding after the range's size is dropped.

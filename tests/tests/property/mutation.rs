@@ -5,6 +5,7 @@ use gpureel::wgpu::Limits;
 
 use crate::case::{Buffer, Case, Range};
 use crate::facts::Facts;
+use crate::image::{Area, View};
 
 const ATTEMPTS: usize = 12;
 
@@ -37,12 +38,31 @@ impl Change<'_> {
         Range { offset_bytes, size_bytes, ..range }
     }
 
-    pub fn grid(&mut self, mut grid: [u32; 3]) -> [u32; 3] {
+    /// A grid, or an origin or a size in texels.
+    pub fn numbers<const N: usize>(&mut self, mut numbers: [u32; N]) -> [u32; N] {
         if self.resize.is_none() {
-            let axis = self.rng.usize(..3);
-            grid[axis] = grid[axis].saturating_add_signed(self.rng.i32(-2..=4));
+            let axis = self.rng.usize(..N);
+            numbers[axis] = numbers[axis].saturating_add_signed(self.rng.i32(-2..=4));
         }
-        grid
+        numbers
+    }
+
+    pub fn view(&mut self, mut view: View) -> View {
+        match (self.resize, self.rng.u32(..6)) {
+            (None, 0) => view.mips[0] = self.rng.u32(..2),
+            (None, 1..=2) => view.layers[0] = self.rng.u32(..3),
+            _ => {}
+        }
+        view
+    }
+
+    pub fn area(&mut self, Area { view, rect }: Area) -> Area {
+        let view = self.view(view);
+        let rect = rect.map(|[origin, size]| match self.rng.u32(..3) {
+            0 => [origin, self.numbers(size)],
+            _ => [self.numbers(origin), size],
+        });
+        Area { view, rect }
     }
 }
 
@@ -68,7 +88,11 @@ pub fn arbitrary(case: &Case, limits: &Limits, rng: &mut Rng) -> Case {
 fn mutate(case: &Case, rng: &mut Rng, accepts: impl Fn(&Case) -> bool) -> Case {
     let mut mutant = Case { salt: rng.u64(..), ..case.clone() };
     for _ in 0..ATTEMPTS {
-        let next = if rng.u32(..3) == 0 { resize(&mutant, rng) } else { change_one(&mutant, rng) };
+        let next = match rng.u32(..3) {
+            0 if !case.images.is_empty() && rng.bool() => resize_images(&mutant, rng),
+            0 => resize(&mutant, rng),
+            _ => change_one(&mutant, rng),
+        };
         if accepts(&next) {
             mutant = next;
         }
@@ -83,6 +107,21 @@ fn resize(case: &Case, rng: &mut Rng) -> Case {
     let mut next = case.clone();
     next.commands.iter_mut().for_each(|command| *command = command.changed(&mut change));
     next.buffers.iter_mut().filter(|b| b.size_bytes == old).for_each(|b| b.size_bytes = new);
+    next
+}
+
+/// All those of one width or height, and those of twice that, so that targets still match.
+fn resize_images(case: &Case, rng: &mut Rng) -> Case {
+    let axis = rng.usize(..2);
+    let old = rng.choice(&case.images).unwrap().shape.size[axis];
+    let new = old.saturating_add_signed(rng.i32(-1..=2));
+    let mut next = case.clone();
+    for image in next.images.iter_mut().filter(|image| image.shape.dimensions as usize > axis) {
+        let size = &mut image.shape.size[axis];
+        if *size == old || *size == 2 * old {
+            *size = *size / old * new;
+        }
+    }
     next
 }
 

@@ -1,24 +1,42 @@
 //! The engines that cases run on.
 
+use std::sync::LazyLock;
+
 use gpureel::wgpu::{Features, Limits};
 use gpureel::{Engine, EngineBuilder};
 use gpureel_tests::{Checks, TestEngine, open_device};
 
 const BUDGET_BYTES: u64 = 128 << 20;
 
+/// The commands that cases may hold. Each has those of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    Buffers,
+    Images,
+    /// With resolves, multisampled images and callbacks. A quarter of cases still have none.
+    Draws,
+}
+
 pub struct Rig {
     pub engine: TestEngine,
     pub limits: Limits,
+    pub features: Features,
+    pub scope: Scope,
     /// If there is one, each case gets only a little more of it than it needs.
     pub budget_bytes: Option<u64>,
-    /// What cases must reach on this rig, beside what they must on all.
+    /// What cases without images must reach on this rig, beside what they must on all.
     pub goals: &'static [&'static str],
 }
 
 impl Rig {
     /// With all that the adapter offers.
     pub fn full(checks: Checks, settings: EngineBuilder) -> Self {
-        let engine = TestEngine::on(open_device(checks, |_| {}), settings);
+        let for_images = Features::UNRESTRICTED_BYTES_PER_ROW | Features::TEXTURE_COMPRESSION_BC;
+        static OFFERED: LazyLock<Features> =
+            LazyLock::new(|| Engine::new().unwrap().device().unwrap().features());
+        let device =
+            open_device(checks, |wanted| wanted.required_features |= *OFFERED & for_images);
+        let engine = TestEngine::on(device, settings);
         Self::of(engine, &["memory past the allowance"])
     }
 
@@ -43,7 +61,13 @@ impl Rig {
         rig
     }
 
+    pub fn with(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
     fn of(engine: TestEngine, goals: &'static [&'static str]) -> Self {
-        Self { limits: engine.device().unwrap().limits(), engine, budget_bytes: None, goals }
+        let device = engine.device().unwrap();
+        let (limits, features) = (device.limits(), device.features());
+        Self { engine, limits, features, scope: Scope::Buffers, budget_bytes: None, goals }
     }
 }

@@ -1,17 +1,15 @@
 //! Runs one case on an engine, and compares all that comes out with the model.
 
-use gpureel::wgpu::util::{BufferInitDescriptor, DeviceExt};
-use gpureel::{Downloads, Engine, ErrorKind, External, Inputs, Persistent, Recording, wgpu};
+use gpureel::{Downloads, Engine, ErrorKind, Inputs, Persistent};
 
-use crate::case::{Case, Data, Kind};
+use crate::case::{Case, Data};
 use crate::coverage::Coverage;
+use crate::image::can_download;
 use crate::kernels::KEY_BYTES;
 use crate::model::Model;
 use crate::recorder::Recorder;
 use crate::rig::Rig;
-
-/// Follows each imported buffer's port. No run may change it.
-const GUARD: [u8; 7] = [0xa5; 7];
+use crate::storage::{ImageStorage, Storage};
 
 /// What the plan cache did for a case.
 pub struct Plans {
@@ -19,28 +17,49 @@ pub struct Plans {
     pub reused: u64,
 }
 
-enum Storage {
-    Persistent(Persistent<u8>),
-    Imported(wgpu::Buffer),
+/// What fills the external ports of a recording, in their order.
+struct Storages {
+    buffers: Vec<Storage>,
+    images: Vec<ImageStorage>,
 }
 
 pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
     let engine = &*rig.engine;
     let recorded = Recorder::record(case);
-    let storages: Vec<Storage> =
-        recorded.externals.iter().map(|&(buffer, _)| Storage::new(engine, case, buffer)).collect();
+    let storages = Storages {
+        buffers: recorded
+            .externals
+            .iter()
+            .map(|&(index, _)| Storage::new(engine, case, index))
+            .collect(),
+        images: (recorded.external_images.iter())
+            .map(|&(index, _)| ImageStorage::new(engine, case, index))
+            .collect(),
+    };
     let ballast = rig.budget_bytes.map(|budget| squeeze(engine, budget, &recorded, coverage));
 
     let before = engine.statistics();
     let program = case.is_compiled.then(|| engine.compile(&recorded.recording).unwrap());
+    let mut frames = Vec::new();
     let submit = |run| {
-        with_inputs(&recorded, &storages, run, |inputs| match &program {
+        let mut keep = |(frame, downloads)| {
+            frames.push(frame);
+            downloads
+        };
+        let downloads = with_inputs(&recorded, &storages, run, |inputs| match &program {
+            Some(program) if case.is_encoded => keep(program.encode(inputs).unwrap()),
             Some(program) => program.run(inputs).unwrap(),
+            None if case.is_encoded => keep(engine.encode(&recorded.recording, inputs).unwrap()),
             None => engine.run_recording_with(&recorded.recording, inputs).unwrap(),
-        })
+        });
+        check_calls(&recorded);
+        downloads
     };
     // All are submitted before any is read, so that they are in flight together.
     let results: Vec<Downloads> = (0..case.runs).map(submit).collect();
+    for frame in frames {
+        engine.queue().unwrap().submit([frame]);
+    }
     let after = engine.statistics();
     if let Some(budget_bytes) = rig.budget_bytes {
         assert!(after.transient_bytes + after.persistent_bytes <= budget_bytes, "{after:?}");
@@ -50,16 +69,26 @@ pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
     let mut model = Model::new(case, rig.limits.max_compute_workgroups_per_dimension);
     for (run, downloads) in results.iter().enumerate() {
         for (index, expected) in model.run().iter().enumerate() {
-            let (range, download) = recorded.downloads[index];
-            let what = format!("in run {run}, download {index}, of {range:?},");
+            let (ref source, download) = recorded.downloads[index];
+            let what = format!("in run {run}, download {index}, of {source},");
             expected.assert_matches(&downloads.read(download).unwrap(), &what);
             coverage.note("download", true);
             coverage.note("specified download", expected.has_known_ends());
         }
     }
-    for (&(buffer, _), storage) in recorded.externals.iter().zip(&storages) {
+    for (&(buffer, _), storage) in recorded.externals.iter().zip(&storages.buffers) {
         let contents = storage.read(engine, case.buffers[buffer].size_bytes);
         model.buffers[buffer].assert_matches(&contents, &format!("after the last run, b{buffer}"));
+    }
+    for (&(image, _), storage) in recorded.external_images.iter().zip(&storages.images) {
+        let shape = case.images[image].shape;
+        for view in shape.planes().iter().map(|&facet| shape.whole(image).with(facet)) {
+            if shape.samples == 1 && can_download(view.format(&case.images)) {
+                let (contents, what) =
+                    (storage.read(engine, view, shape), format!("after the last run, {view:?}"));
+                model.read_area(view.area()).assert_matches(&contents, &what);
+            }
+        }
     }
     Plans {
         made: after.plans_made - before.plans_made,
@@ -67,9 +96,18 @@ pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
     }
 }
 
+/// Callbacks keep their order, and one that declares no writes is never culled.
+fn check_calls(recorded: &Recorder<'_>) {
+    let calls = std::mem::take(&mut *recorded.calls.lock().unwrap());
+    assert!(calls.is_sorted_by(|a, b| a < b), "callbacks ran in the order {calls:?}");
+    for (index, callback) in recorded.callbacks.iter().enumerate() {
+        assert!(!callback.must_run || calls.contains(&index), "callback {index} did not run");
+    }
+}
+
 fn with_inputs(
     recorded: &Recorder<'_>,
-    storages: &[Storage],
+    storages: &Storages,
     run: u64,
     submit: impl FnOnce(&Inputs<'_>) -> Downloads,
 ) -> Downloads {
@@ -81,8 +119,14 @@ fn with_inputs(
     for (&(_, port), data) in recorded.inputs.iter().zip(&data) {
         inputs = inputs.with(port, data);
     }
-    for (&(_, port), storage) in recorded.externals.iter().zip(storages) {
+    for (&(_, port), storage) in recorded.externals.iter().zip(&storages.buffers) {
         inputs = storage.supply(inputs, port);
+    }
+    for (&(_, port), storage) in recorded.external_images.iter().zip(&storages.images) {
+        inputs = storage.supply(inputs, port);
+    }
+    for callback in &recorded.callbacks {
+        inputs = inputs.with(callback.port, &callback.function);
     }
     for (index, &port) in recorded.params.iter().enumerate() {
         if let Some(port) = port {
@@ -113,39 +157,4 @@ fn squeeze(
     let unlimited = gpureel::internals::plan(&recorded.recording, Default::default()).unwrap();
     coverage.note("plan narrowed by the budget", unlimited.summary().peak_bytes > left_bytes);
     leave(left_bytes)
-}
-
-impl Storage {
-    fn new(engine: &Engine, case: &Case, buffer: usize) -> Self {
-        let size_bytes = case.buffers[buffer].size_bytes;
-        if case.buffers[buffer].kind == Kind::Persistent {
-            return Self::Persistent(engine.persistent(size_bytes).unwrap());
-        }
-        use wgpu::BufferUsages as U;
-        let mut contents = case.bytes(Data::Initial { buffer }, size_bytes);
-        contents.extend(GUARD);
-        Self::Imported(engine.device().unwrap().create_buffer_init(&BufferInitDescriptor {
-            label: None,
-            contents: &contents,
-            usage: U::STORAGE | U::UNIFORM | U::INDIRECT | U::COPY_SRC | U::COPY_DST,
-        }))
-    }
-
-    fn supply<'a>(&'a self, inputs: Inputs<'a>, port: External<u8>) -> Inputs<'a> {
-        match self {
-            Self::Persistent(buffer) => inputs.with(port, buffer),
-            Self::Imported(buffer) => inputs.with(port, buffer),
-        }
-    }
-
-    fn read(&self, engine: &Engine, size_bytes: usize) -> Vec<u8> {
-        let guard: &[u8] = if matches!(self, Self::Imported(_)) { &GUARD } else { &[] };
-        let mut recording = Recording::new();
-        let port = recording.external("kept", size_bytes + guard.len());
-        let download = recording.download(port.buffer());
-        let downloads = engine.run_recording_with(&recording, &self.supply(Inputs::new(), port));
-        let mut contents = downloads.unwrap().read(download).unwrap();
-        assert_eq!(contents.split_off(size_bytes), guard, "the bytes after an imported port");
-        contents
-    }
 }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::case::Case;
 use crate::coverage::Coverage;
 use crate::facts::Facts;
-use crate::rig::Rig;
+use crate::rig::{Rig, Scope};
 use crate::{generator, mutation, runner};
 
 pub fn check(rig: &Rig, usual_seeds: Range<u64>) {
@@ -20,12 +20,15 @@ pub fn check(rig: &Rig, usual_seeds: Range<u64>) {
     };
     let mut coverage = Coverage::default();
     for seed in seeds.clone() {
+        // Each image that goes has the engine look through all its bind groups, which is slow here.
+        if rig.scope > Scope::Buffers && seed % 16 == 0 {
+            rig.engine.trim();
+        }
         check_seed(rig, seed, &mut coverage);
     }
     // Only the usual seeds are sure to reach everything.
     if seeds.start <= start && seeds.end >= end {
-        let planning = rig.budget_bytes.map_or("plan reused", |_| "plan narrowed by the budget");
-        coverage.assert_reached(&[rig.goals, &[planning]].concat());
+        coverage.assert_reached(rig);
     }
 }
 
@@ -36,7 +39,7 @@ fn setting(name: &str) -> Option<u64> {
 
 fn check_seed(rig: &Rig, seed: u64, coverage: &mut Coverage) {
     let (limits, mut rng) = (&rig.limits, Rng::with_seed(!seed));
-    let case = generator::generate(seed, limits);
+    let case = generator::generate(seed, rig);
     let facts = Facts::of(&case, limits);
     let plans = naming_failure(seed, "as generated", &case, || {
         coverage.note_case(&case, &facts);
@@ -58,7 +61,10 @@ fn check_seed(rig: &Rig, seed: u64, coverage: &mut Coverage) {
 
     let different = mutation::arbitrary(&case, limits, &mut rng);
     coverage.note("structure changed", Facts::of(&different, limits).structure != facts.structure);
-    naming_failure(seed, "mutated", &different, || runner::run(rig, &different, coverage));
+    let last =
+        naming_failure(seed, "mutated", &different, || runner::run(rig, &different, coverage));
+    coverage
+        .note("plan reused for other images", last.made == 0 && different.images != case.images);
 }
 
 fn naming_failure<T>(seed: u64, stage: &str, case: &Case, check: impl FnOnce() -> T) -> T {

@@ -130,10 +130,10 @@ impl Grid {
 
     pub fn changed(self, change: &mut Change<'_>) -> Self {
         match self {
-            Self::Groups(groups) => Self::Groups(change.grid(groups)),
-            Self::Threads(threads) => Self::Threads(change.grid(threads)),
+            Self::Groups(groups) => Self::Groups(change.numbers(groups)),
+            Self::Threads(threads) => Self::Threads(change.numbers(threads)),
             Self::Indirect { counts, at, is_stored_by_shader } => {
-                let (counts, at) = (change.grid(counts), change.range(at));
+                let (counts, at) = (change.numbers(counts), change.range(at));
                 Self::Indirect { counts, at, is_stored_by_shader }
             }
         }

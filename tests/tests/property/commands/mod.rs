@@ -1,15 +1,24 @@
 //! The kinds of command that a case can hold.
 
+mod callback;
 mod dispatch;
+mod draw;
+mod geometry;
 mod grid;
+mod operands;
 mod operations;
+mod shade;
+mod texels;
 mod transfers;
 
 use std::fmt::Debug;
 use std::rc::Rc;
 
 pub use dispatch::Dispatch;
+pub use draw::Draw;
 pub use operations::{Map, Sum};
+pub use shade::Shade;
+pub use texels::{ClearImage, DownloadImage, Resolve, WriteImage};
 pub use transfers::Download;
 
 use crate::facts::Facts;
@@ -28,7 +37,7 @@ pub trait Command: Debug {
 }
 
 /// Proposes a command. One that is not legal is dropped.
-type Propose = fn(&mut Generator<'_>) -> Rc<dyn Command>;
+pub type Propose = fn(&mut Generator<'_>) -> Rc<dyn Command>;
 
 /// Each kind, after its weight.
 pub const KINDS: &[(usize, Propose)] = &[
@@ -42,3 +51,17 @@ pub const KINDS: &[(usize, Propose)] = &[
 /// The kinds that only some cases hold, because each new way of fusing them compiles a pipeline.
 pub const OPERATIONS: &[(usize, Propose)] =
     &[(4, Map::propose), (1, Sum::propose), (1, operations::Scan::propose)];
+
+/// The kinds that a backend with images but no draws can run.
+pub const IMAGE_KINDS: &[(usize, Propose)] = &[
+    (5, Shade::propose),
+    (2, WriteImage::propose),
+    (3, ClearImage::propose),
+    (4, texels::CopyImage::propose),
+    (3, texels::Exchange::propose),
+    (2, DownloadImage::propose),
+];
+
+/// The rest. Most draws come in scenes instead.
+pub const DRAW_KINDS: &[(usize, Propose)] =
+    &[(2, Draw::propose), (1, Resolve::propose), (4, callback::Callback::propose)];

@@ -133,7 +133,7 @@ impl Command for Download {
 
     fn record(&self, recorder: &mut Recorder<'_>) {
         let from = recorder.proxy(self.0);
-        recorder.downloads.push((self.0, recorder.recording.download(from)));
+        recorder.downloads.push((format!("{:?}", self.0), recorder.recording.download(from)));
     }
 
     fn model(&self, model: &mut Model<'_>) {

@@ -2,12 +2,17 @@
 //!
 //! What they write depends on all that they read, on each `arrayLength` and on the grid's builtins.
 
+mod images;
+mod painters;
+
 use std::fmt;
 use std::sync::{LazyLock, OnceLock};
 
 use gpureel::Shader;
 
 use crate::model::Memory;
+pub use images::{IMAGE_KERNELS, ImageKernel, Seed, Source, THREADS_PER_GROUP, Variable};
+pub use painters::{Painter, STAGES, Stage, StencilUse};
 
 pub const GROUP_SIZE: [u32; 3] = [4, 2, 2];
 /// The size of every uniform and immediate.
@@ -88,7 +93,7 @@ pub static ALL: [Kernel; 6] = [
     }),
 ];
 
-fn blend(a: u32, b: u32) -> u32 {
+pub fn blend(a: u32, b: u32) -> u32 {
     let product = a.wrapping_mul(3).wrapping_add(b).wrapping_add(1).wrapping_mul(0x9e37_79b1);
     product ^ (product >> 15)
 }

@@ -1,5 +1,7 @@
 //! Counts what cases reach, so that a generator that stops reaching something fails the test.
 
+mod passes;
+
 use std::collections::BTreeMap;
 
 use gpureel::internals::{Settings, plan};
@@ -7,8 +9,9 @@ use gpureel::internals::{Settings, plan};
 use crate::case::{ALLOWANCE_BYTES, Case};
 use crate::facts::Facts;
 use crate::recorder::Recorder;
+use crate::rig::{Rig, Scope};
 
-const GOALS: &[&[&str]] = &[
+const BUFFER_GOALS: &[&[&str]] = &[
     &["zeroed buffer", "scratch buffer", "uploaded buffer", "input port"],
     &["persistent buffer", "imported buffer", "external buffer over several runs"],
     &["empty buffer", "buffer of an odd size"],
@@ -27,7 +30,35 @@ const GOALS: &[&[&str]] = &[
     &["joined recordings", "compiled and run again", "download before a change"],
     &["dead work", "wide wave", "memory reused", "several passes"],
     &["other buffer sizes", "other range sizes", "other offsets", "other grids"],
-    &["structure changed"],
+    &["structure changed", "encoded for the host"],
+];
+
+const IMAGE_GOALS: &[&[&str]] = &[
+    &["zeroed image", "scratch image", "uploaded image", "persistent image", "imported image"],
+    &["1D", "2D", "3D", "later mip level", "later layer", "part of a view", "empty rectangle"],
+    &["r8uint", "r16uint", "r32uint", "rgba8unorm", "rgba32uint", "rgb9e5ufloat"],
+    &["stencil8", "depth16unorm", "depth32float", "depth24plus-stencil8"],
+    &["image written", "clear to zeros", "clear to a value", "rows moved by a kernel"],
+    &["image copied", "image copied over itself"],
+    &["buffer to image", "image to buffer", "texels at an odd offset"],
+    &["from_words", "from_uints", "from_floats", "from_line", "from_volume", "from_stored"],
+    &["to_words", "to_uints", "to_colors", "to_line", "to_volume"],
+    &["one image read and written", "one view sampled and loaded as storage"],
+    &["renamed image", "shared image slot", "plan reused for other images", "other origins"],
+    &["joined recordings", "compiled and run again", "encoded for the host"],
+];
+
+const DRAW_GOALS: &[&[&str]] = &[
+    &["case with draws", "case without draws", "dead draw", "empty draw"],
+    &["merged draws", "draws merged across an upload", "draws merged across a dispatch"],
+    &["folded clear", "loaded target", "discarded target", "read-only depth"],
+    &["multisampled", "from_samples", "folded resolve", "two resolves in a pass"],
+    &["resolve past the first layer", "sRGB target", "several targets"],
+    &["additive blend", "stencil test", "target also bound", "another part of a target bound"],
+    &["from_depths", "from_sampled", "vertices at an odd offset", "geometry in a written buffer"],
+    &["short indices", "long indices"],
+    &["indirect draw", "indexed indirect draw", "several indirect draws"],
+    &["callback on buffers", "callback on images"],
 ];
 
 #[derive(Debug, Default)]
@@ -54,6 +85,11 @@ impl Coverage {
         self.note("memory reused", summary.peak_bytes < summary.unaliased_bytes);
         self.note("memory past the allowance", summary.unaliased_bytes > ALLOWANCE_BYTES as u64);
         self.note("several passes", summary.passes > 1);
+        self.note(
+            if as_written.summary().draws > 0 { "case with draws" } else { "case without draws" },
+            true,
+        );
+        passes::note(self, &optimized, &as_written);
         let text = optimized.to_string();
         let mut waves = text.split("\n  - ");
         self.note("wide wave", waves.any(|wave| wave.matches(" dispatch `").count() >= 16));
@@ -67,20 +103,30 @@ impl Coverage {
             ("other range sizes", ranges().any(|(old, new)| old.size_bytes != new.size_bytes)),
             ("other offsets", ranges().any(|(old, new)| old.offset_bytes != new.offset_bytes)),
             ("other grids", old.grids != new.grids),
+            ("other origins", old.origins != new.origins),
         ];
         self.note("other numbers", differences.iter().any(|&(_, differs)| differs));
         differences.into_iter().for_each(|(feature, differs)| self.note(feature, differs));
     }
 
-    pub fn assert_reached(&self, more_goals: &[&str]) {
+    pub fn assert_reached(&self, rig: &Rig) {
         let count = |feature: &str| self.0.get(feature).copied().unwrap_or(0);
-        let mut missed = [GOALS.concat().as_slice(), more_goals].concat();
+        let planning = rig.budget_bytes.map_or("plan reused", |_| "plan narrowed by the budget");
+        let mut missed = match rig.scope {
+            Scope::Buffers => [BUFFER_GOALS, &[rig.goals]].concat().concat(),
+            Scope::Images => IMAGE_GOALS.concat(),
+            Scope::Draws => [IMAGE_GOALS, DRAW_GOALS].concat().concat(),
+        };
+        missed.push(planning);
         missed.retain(|goal| count(goal) == 0);
         assert!(missed.is_empty(), "no case reached {missed:?}: {self:#?}");
 
+        // An image's sizes are all part of the structure, so fewer changes keep it.
+        let least_quarters = if rig.scope == Scope::Buffers { 3 } else { 1 };
+        let has_other_numbers = 4 * count("other numbers") > least_quarters * count("case");
+        assert!(has_other_numbers, "too few of `other numbers`: {self:#?}");
         let mostly = [
             ("specified download", "download"),
-            ("other numbers", "case"),
             ("structure changed", "case"),
             ("plan made", "case"),
         ];

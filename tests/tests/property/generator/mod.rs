@@ -3,14 +3,20 @@
 //! Commands work on a few live buffers, which are replaced as the case goes on. That gives both
 //! hazards and the short lifetimes that let memory be reused.
 
+mod images;
+mod scenes;
+
 use std::rc::Rc;
 
 use fastrand::Rng;
 use gpureel::wgpu::Limits;
 
 use crate::case::{ALLOWANCE_BYTES, Buffer, Case, Data, Kind, Range, SMALL_BYTES};
-use crate::commands::{Command, Dispatch, Download, KINDS, Map, OPERATIONS, Sum};
+use crate::commands::{Command, Dispatch, Download, KINDS, Map, OPERATIONS, Propose, Sum};
 use crate::facts::Facts;
+use crate::image::{Image, View};
+use crate::rig::{Rig, Scope};
+pub use images::Need;
 
 /// Ranges of a large buffer start and stop this near its ends, so that they meet.
 const END_BYTES: usize = 1200;
@@ -25,38 +31,68 @@ enum Scale {
 pub struct Generator<'a> {
     pub rng: Rng,
     pub limits: &'a Limits,
+    rig: &'a Rig,
+    pub scope: Scope,
     scale: Scale,
     has_operations: bool,
     buffers: Vec<Buffer>,
     live: Vec<usize>,
+    pub images: Vec<Image>,
+    live_images: Vec<usize>,
+    /// The width and height of most images, and of every target.
+    usual_size: [u32; 2],
+    /// What a shader with images was last given. Using it again makes a hazard with an open pass.
+    pub last_words: Option<Range>,
+    pub last_view: Option<View>,
     commands: Vec<Rc<dyn Command>>,
 }
 
-pub fn generate(seed: u64, limits: &Limits) -> Case {
-    let mut rng = Rng::with_seed(seed);
+pub fn generate(seed: u64, rig: &Rig) -> Case {
+    let (mut rng, limits) = (Rng::with_seed(seed), &rig.limits);
     // Rare shapes go by the seed's remainder, so that every short run of seeds has them.
+    let scope = if seed % 4 == 3 { rig.scope.min(Scope::Images) } else { rig.scope };
     let scale = match seed % 20 {
+        _ if scope > Scope::Buffers => Scale::Tiny,
         // With tiny grids, the engine's own kernels would need thousands of dispatches for these.
         0 if limits.max_compute_workgroups_per_dimension > 1000 => Scale::AroundAllowance,
         5 | 10 | 15 => Scale::AroundSmall,
         _ => Scale::Tiny,
     };
-    let (buffers, live, commands) = Default::default();
-    let has_operations = seed % 4 == 2;
-    let mut generator =
-        Generator { rng: rng.fork(), limits, scale, has_operations, buffers, live, commands };
-    if seed % 10 == 1 {
-        generator.add_lanes();
+    let has_operations = if scope == Scope::Buffers { seed % 4 == 2 } else { seed % 32 == 2 };
+    let mut generator = Generator {
+        rng: rng.fork(),
+        limits,
+        rig,
+        scope,
+        scale,
+        has_operations,
+        buffers: Vec::new(),
+        live: Vec::new(),
+        images: Vec::new(),
+        live_images: Vec::new(),
+        usual_size: images::usual_size(&mut rng.clone()),
+        last_words: None,
+        last_view: None,
+        commands: Vec::new(),
+    };
+    if scope > Scope::Buffers {
+        generator.add_commands_with_images();
+    } else {
+        if seed % 10 == 1 {
+            generator.add_lanes();
+        }
+        generator.add_mixed_commands();
     }
-    generator.add_mixed_commands();
     while !generator.live.is_empty() {
         generator.retire_buffer();
     }
-    let Generator { buffers, commands, .. } = generator;
+    let Generator { buffers, images, commands, .. } = generator;
     let joins =
         (0..rng.usize(..6).saturating_sub(3)).map(|_| rng.usize(..=commands.len())).collect();
-    let runs = if scale == Scale::AroundAllowance { 1 } else { rng.u64(1..=3) };
-    Case { buffers, commands, joins, is_compiled: rng.bool(), runs, salt: rng.u64(..) }
+    let max_runs = if scope > Scope::Buffers { 2 } else { 3 };
+    let runs = if scale == Scale::AroundAllowance { 1 } else { rng.u64(1..=max_runs) };
+    let (is_compiled, salt, is_encoded) = (rng.bool(), rng.u64(..), rng.u32(..4) == 0);
+    Case { buffers, images, commands, joins, is_compiled, is_encoded, runs, salt }
 }
 
 /// What commands are made from.
@@ -144,6 +180,10 @@ impl Generator<'_> {
 
     fn add_any_command(&mut self) {
         let kinds = if self.has_operations && self.one_in(4) { OPERATIONS } else { KINDS };
+        self.add_one_of(kinds);
+    }
+
+    fn add_one_of(&mut self, kinds: &[(usize, Propose)]) {
         let weighted = kinds.iter().flat_map(|&(weight, kind)| std::iter::repeat_n(kind, weight));
         let propose = self.rng.choice(Vec::from_iter(weighted)).unwrap();
         self.add_legal(propose);
@@ -211,7 +251,7 @@ impl Generator<'_> {
     fn add_legal(&mut self, propose: impl Fn(&mut Self) -> Rc<dyn Command>) {
         for _ in 0..10 {
             let command = propose(self);
-            let mut facts = Facts::new(&self.buffers, self.limits);
+            let mut facts = Facts::new(&self.buffers, &self.images, self.limits);
             command.describe(&mut facts);
             if facts.is_legal {
                 return self.commands.push(command);
@@ -223,7 +263,9 @@ impl Generator<'_> {
         use Kind::{Imported, Input, Persistent, Scratch, Uploaded, Zeroed};
         let kinds =
             [Zeroed, Zeroed, Zeroed, Scratch, Uploaded, Uploaded, Input, Persistent, Imported];
-        Buffer { kind: self.rng.choice(kinds).unwrap(), size_bytes: self.any_size() }
+        // Zeros would make all vertices, and all texels that come from buffers, look alike.
+        let skipped = if self.scope > Scope::Buffers { 2 } else { 0 };
+        Buffer { kind: *self.rng.choice(&kinds[skipped..]).unwrap(), size_bytes: self.any_size() }
     }
 
     fn any_size(&mut self) -> usize {
