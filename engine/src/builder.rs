@@ -60,6 +60,7 @@ pub async fn devices_async() -> Vec<DeviceInfo> {
 pub struct EngineBuilder {
     selector: Option<String>,
     settings: Settings,
+    bakes: bool,
     max_runs_in_flight: usize,
     cache_folder: Option<PathBuf>,
 }
@@ -69,6 +70,7 @@ impl EngineBuilder {
         Self {
             selector: None,
             settings: Settings::default(),
+            bakes: true,
             max_runs_in_flight: 8,
             cache_folder: None,
         }
@@ -86,6 +88,13 @@ impl EngineBuilder {
     /// a run. Results are the same either way.
     pub fn optimize(mut self, optimize: bool) -> Self {
         self.settings.optimize = optimize;
+        self
+    }
+
+    /// With `false`, [`Engine::compile`] bakes nothing, and every run takes the portable path. Results
+    /// are the same either way.
+    pub fn bake(mut self, bakes: bool) -> Self {
+        self.bakes = bakes;
         self
     }
 
@@ -144,6 +153,7 @@ impl EngineBuilder {
                 self.cache_folder.as_deref(),
             )),
             self.settings,
+            self.bakes,
         )
     }
 }

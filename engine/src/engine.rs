@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Pod;
 
-use crate::backend::Backend;
 use crate::backend::wgpu::WgpuBackend;
+use crate::backend::{Backend, Baked};
 use crate::blocking;
 use crate::inputs::Supplied;
-use crate::plan::{self, Budget, Plan, ScheduleCache, Settings};
+use crate::plan::{self, Budget, Capabilities, Plan, ScheduleCache, Settings};
 use crate::{
     DeviceInfo, Downloads, DrawShader, EngineBuilder, ErrorKind, ImageDesc, Inputs, Persistent,
     PersistentImage, Program, Recording, Result, Shader, Statistics,
@@ -27,6 +27,7 @@ pub(crate) struct Shared {
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) schedules: ScheduleCache,
     pub(crate) settings: Settings,
+    pub(crate) bakes: bool,
     pub(crate) persistent_bytes: AtomicU64,
 }
 
@@ -46,9 +47,15 @@ impl Engine {
         EngineBuilder::new()
     }
 
-    pub(crate) fn on(backend: Box<dyn Backend>, settings: Settings) -> Self {
+    pub(crate) fn on(backend: Box<dyn Backend>, settings: Settings, bakes: bool) -> Self {
         let schedules = ScheduleCache::new(settings.optimize);
-        Self(Arc::new(Shared { backend, schedules, settings, persistent_bytes: AtomicU64::new(0) }))
+        Self(Arc::new(Shared {
+            backend,
+            schedules,
+            settings,
+            bakes,
+            persistent_bytes: AtomicU64::new(0),
+        }))
     }
 
     /// What the engine runs on.
@@ -122,7 +129,7 @@ impl Engine {
         recording: &Recording,
         inputs: &Inputs<'_>,
     ) -> Result<Downloads> {
-        self.run(&self.plan(recording)?, inputs)
+        self.run(&self.plan(recording)?, None, inputs)
     }
 
     /// [`run_recording_with`](Self::run_recording_with), without blocking.
@@ -131,7 +138,7 @@ impl Engine {
         recording: &Recording,
         inputs: &Inputs<'_>,
     ) -> Result<Downloads> {
-        self.run_async(&self.plan(recording)?, inputs).await
+        self.run_async(&self.plan(recording)?, None, inputs).await
     }
 
     /// Plans `recording` and encodes it, for the caller to submit to [`queue`](Self::queue) among its
@@ -162,7 +169,8 @@ impl Engine {
         self.encode_plan(&self.plan(recording)?, inputs)
     }
 
-    /// Plans `recording` and builds its pipelines and buffers, to run it many times.
+    /// Plans `recording` and builds its pipelines and buffers, to run it many times. Where it can, it
+    /// also [bakes](Program::is_baked) the work.
     ///
     /// ```
     /// use gpureel::{Engine, Inputs, Recording};
@@ -177,9 +185,7 @@ impl Engine {
     /// # Ok::<(), gpureel::Error>(())
     /// ```
     pub fn compile(&self, recording: &Recording) -> Result<Program> {
-        let plan = self.plan(recording)?;
-        self.0.backend.prepare(&plan, self.budget().available_bytes())?;
-        Ok(Program::new(self.clone(), plan))
+        Program::compile(self, recording)
     }
 
     /// [`compile`](Self::compile), and then await the device's verdict on what it built.
@@ -187,12 +193,10 @@ impl Engine {
     /// A browser refuses a pipeline or a buffer only later, so there `compile` succeeds and the runs
     /// fail. Elsewhere the two are the same: both compile on the calling thread.
     pub async fn compile_async(&self, recording: &Recording) -> Result<Program> {
-        let plan = self.plan(recording)?;
-        self.0.backend.prepare_async(&plan, self.budget().available_bytes()).await?;
-        Ok(Program::new(self.clone(), plan))
+        Program::compile_async(self, recording).await
     }
 
-    /// Frees the memory, bind groups and schedules kept for reuse. Later runs make them again.
+    /// Frees the memory, bind groups, bakes and schedules kept for reuse. Later runs make them again.
     pub fn trim(&self) {
         self.0.backend.trim();
         self.0.schedules.clear();
@@ -214,13 +218,25 @@ impl Engine {
         }
     }
 
-    fn plan(&self, recording: &Recording) -> Result<Plan> {
-        let work =
-            plan::prepare(recording, self.0.backend.capabilities(), self.0.settings.optimize)?;
+    pub(crate) fn plan(&self, recording: &Recording) -> Result<Plan> {
+        self.plan_for(recording, self.0.backend.capabilities())
+    }
+
+    pub(crate) fn plan_for(
+        &self,
+        recording: &Recording,
+        capabilities: &Capabilities,
+    ) -> Result<Plan> {
+        let work = plan::prepare(recording, capabilities, self.0.settings.optimize)?;
         self.0.schedules.plan(work, self.budget())
     }
 
-    pub(crate) fn run(&self, plan: &Plan, inputs: &Inputs<'_>) -> Result<Downloads> {
+    pub(crate) fn run(
+        &self,
+        plan: &Plan,
+        baked: Option<&Baked>,
+        inputs: &Inputs<'_>,
+    ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
         while let Some(earlier) =
             self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
@@ -228,17 +244,22 @@ impl Engine {
             blocking::allow("`run_recording_async` or `Program::run_async`")?;
             earlier.wait(None)?;
         }
-        self.submit(plan, &supplied)
+        self.submit(plan, baked, &supplied)
     }
 
-    pub(crate) async fn run_async(&self, plan: &Plan, inputs: &Inputs<'_>) -> Result<Downloads> {
+    pub(crate) async fn run_async(
+        &self,
+        plan: &Plan,
+        baked: Option<&Baked>,
+        inputs: &Inputs<'_>,
+    ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
         while let Some(earlier) =
             self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
         {
             earlier.ended().await;
         }
-        self.submit(plan, &supplied)
+        self.submit(plan, baked, &supplied)
     }
 
     pub(crate) fn encode_plan(
@@ -255,8 +276,13 @@ impl Engine {
         Ok((commands, Downloads::new(run, plan.work.download_indices.clone())))
     }
 
-    fn submit(&self, plan: &Plan, supplied: &[Supplied<'_>]) -> Result<Downloads> {
-        let run = self.0.backend.submit(plan, supplied, self.budget().available_bytes())?;
+    fn submit(
+        &self,
+        plan: &Plan,
+        baked: Option<&Baked>,
+        supplied: &[Supplied<'_>],
+    ) -> Result<Downloads> {
+        let run = self.0.backend.submit(plan, baked, supplied, self.budget().available_bytes())?;
         Ok(Downloads::new(run, plan.work.download_indices.clone()))
     }
 }

@@ -2,31 +2,100 @@
 
 use std::fmt;
 
-use crate::plan::Plan;
-use crate::{Downloads, Engine, Inputs, Result};
+use crate::backend::Baked;
+use crate::plan::{Capabilities, Plan};
+use crate::{Downloads, Engine, Inputs, Recording, Result};
 
-/// A planned [`Recording`](crate::Recording), from [`Engine::compile`].
+/// A planned [`Recording`], from [`Engine::compile`].
 ///
 /// Runs may overlap, and any thread may start one. Its transient buffers belong to the engine's
 /// pool, so programs share them.
 pub struct Program {
     engine: Engine,
     plan: Plan,
+    /// `Err` says why it is not baked.
+    baked: Result<Baked, String>,
 }
 
 impl Program {
-    pub(crate) fn new(engine: Engine, plan: Plan) -> Self {
-        Self { engine, plan }
+    pub(crate) fn compile(engine: &Engine, recording: &Recording) -> Result<Self> {
+        let plan = engine.plan(recording)?;
+        match obstacle_to_baking(engine, &plan) {
+            Some(obstacle) => Self::portable(engine, plan, obstacle),
+            None => Self::bake(engine, recording, plan),
+        }
+    }
+
+    pub(crate) async fn compile_async(engine: &Engine, recording: &Recording) -> Result<Self> {
+        let plan = engine.plan(recording)?;
+        let Some(obstacle) = obstacle_to_baking(engine, &plan) else {
+            return Self::bake(engine, recording, plan);
+        };
+        engine.0.backend.prepare_async(&plan, engine.budget().available_bytes()).await?;
+        Ok(Self { engine: engine.clone(), plan, baked: Err(obstacle) })
+    }
+
+    fn portable(engine: &Engine, plan: Plan, reason: String) -> Result<Self> {
+        engine.0.backend.prepare(&plan, engine.budget().available_bytes())?;
+        Ok(Self { engine: engine.clone(), plan, baked: Err(reason) })
+    }
+
+    /// Falls back on `plan` as it is if baking fails.
+    fn bake(engine: &Engine, recording: &Recording, plan: Plan) -> Result<Self> {
+        let backend = &engine.0.backend;
+        let attempt = |plan: &Plan| {
+            let available_bytes = engine.budget().available_bytes();
+            backend
+                .prepare(plan, available_bytes)
+                .and_then(|()| backend.bake(plan, available_bytes))
+        };
+        let replanned = plan.work.immediates.ports().next().map(|_| {
+            engine.plan_for(
+                recording,
+                &Capabilities { fixes_immediates: true, ..backend.capabilities().clone() },
+            )
+        });
+        let baked = replanned.transpose().and_then(|replanned| {
+            attempt(replanned.as_ref().unwrap_or(&plan)).map(|baked| (replanned, baked))
+        });
+        match baked {
+            Ok((replanned, baked)) => Ok(Self {
+                engine: engine.clone(),
+                plan: replanned.unwrap_or(plan),
+                baked: Ok(baked),
+            }),
+            Err(error) => Self::portable(engine, plan, format!("baking failed: {error}")),
+        }
+    }
+
+    /// Whether [`run`](Self::run) replays commands that were recorded once. A run then costs the host
+    /// the same at any length. Otherwise it takes the portable path, and encodes them anew.
+    ///
+    /// A baked program still takes the portable path for its first run with each set of persistent
+    /// and imported resources, and for [`encode`](Self::encode).
+    pub fn is_baked(&self) -> bool {
+        self.baked.is_ok()
+    }
+
+    /// Why it is not [baked](Self::is_baked), for people to read.
+    pub fn why_not_baked(&self) -> Option<&str> {
+        self.baked.as_ref().err().map(String::as_str)
     }
 
     /// Submits a run, as [`Engine::run_recording`] does. `inputs` must supply every port.
     pub fn run(&self, inputs: &Inputs<'_>) -> Result<Downloads> {
-        self.engine.run(self.narrower_plan()?.as_ref().unwrap_or(&self.plan), inputs)
+        match self.narrower_plan()? {
+            Some(plan) => self.engine.run(&plan, None, inputs),
+            None => self.engine.run(&self.plan, self.baked.as_ref().ok(), inputs),
+        }
     }
 
     /// [`run`](Self::run), without blocking.
     pub async fn run_async(&self, inputs: &Inputs<'_>) -> Result<Downloads> {
-        self.engine.run_async(self.narrower_plan()?.as_ref().unwrap_or(&self.plan), inputs).await
+        match self.narrower_plan()? {
+            Some(plan) => self.engine.run_async(&plan, None, inputs).await,
+            None => self.engine.run_async(&self.plan, self.baked.as_ref().ok(), inputs).await,
+        }
     }
 
     /// Encodes a run for the caller to submit, as [`Engine::encode`] does.
@@ -44,9 +113,20 @@ impl Program {
     }
 }
 
-/// Prints the plan, for people to read. The wording is not fixed.
+fn obstacle_to_baking(engine: &Engine, plan: &Plan) -> Option<String> {
+    match engine.0.bakes {
+        true => engine.0.backend.obstacle_to_baking(plan),
+        false => Some("baking is turned off".to_owned()),
+    }
+}
+
+/// Prints the plan and its path, for people to read. The wording is not fixed.
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.why_not_baked() {
+            Some(reason) => writeln!(f, "portable: {reason}")?,
+            None => writeln!(f, "baked")?,
+        }
         self.plan.fmt(f)
     }
 }

@@ -8,7 +8,11 @@ pub struct Statistics {
     pub runs: u64,
     /// The engine's own submits so far: one for each run that it submits, unless it had to be split.
     pub submits: u64,
-    /// Compute passes encoded so far.
+    /// Those of `runs` that replayed a bake.
+    pub baked_runs: u64,
+    /// Bakes recorded so far: one for each baked program and set of ports, unless its memory changed.
+    pub bakes_made: u64,
+    /// Compute passes encoded so far. A replay has none.
     pub passes: u64,
     /// Render passes encoded so far, apart from those of callbacks.
     pub render_passes: u64,
@@ -44,6 +48,8 @@ pub struct Statistics {
     pub cached_plans: u64,
     /// Bind groups kept for reuse.
     pub cached_bind_groups: u64,
+    /// Bakes that a program or an unfinished run holds.
+    pub live_bakes: u64,
     /// Pipelines kept for reuse.
     pub cached_pipelines: u64,
 }

@@ -10,9 +10,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gpureel_recording::ImageLayout;
-
-use gpureel_recording::Kernel;
+use gpureel_recording::{ImageLayout, Kernel};
 
 use crate::inputs::{Imported, Supplied};
 use crate::plan::work::Port;
@@ -21,6 +19,9 @@ use crate::{DeviceInfo, Result, Statistics};
 
 /// A backend's own handle to a persistent buffer or image.
 pub(crate) type Memory = Box<dyn Any + Send + Sync>;
+
+/// A backend's own record of a plan, which it can replay for less than a run costs.
+pub(crate) type Baked = Box<dyn Any + Send + Sync>;
 
 /// The bytes of a download, where they are.
 pub(crate) type Mapped = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -39,6 +40,12 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// [`prepare`](Self::prepare), and then hear from a device that tells of its refusals late.
     fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>>;
 
+    /// Why `plan` cannot be baked.
+    fn obstacle_to_baking(&self, plan: &Plan) -> Option<String>;
+
+    /// Bakes a plan that is prepared, has no obstacle, and has no parameter among its immediates.
+    fn bake(&self, plan: &Plan, available_bytes: u64) -> Result<Baked>;
+
     /// Builds what running each of `kernels` will need.
     fn warm_up(&self, kernels: &[Kernel]) -> Result<()>;
 
@@ -51,6 +58,7 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn submit(
         &self,
         plan: &Plan,
+        baked: Option<&Baked>,
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<Arc<dyn Run>>;

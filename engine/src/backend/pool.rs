@@ -115,10 +115,19 @@ impl<K: Copy + Eq + Hash, T> Pool<K, T> {
     }
 
     /// Removes the classes that this run does not use, and of whose kind `goes` is true.
-    pub(super) fn remove_idle(&mut self, mut goes: impl FnMut(&K) -> bool) -> Vec<T> {
+    pub(super) fn remove_idle(&mut self, goes: impl FnMut(&K) -> bool) -> Vec<T> {
+        self.remove_unused_since(self.now, goes)
+    }
+
+    /// Removes the classes of whose kind `goes` is true.
+    pub(super) fn remove(&mut self, goes: impl FnMut(&K) -> bool) -> Vec<T> {
+        self.remove_unused_since(u64::MAX, goes)
+    }
+
+    fn remove_unused_since(&mut self, time: u64, mut goes: impl FnMut(&K) -> bool) -> Vec<T> {
         let mut removed = Vec::new();
         for (class, entries) in &mut self.shelves {
-            let is_idle = |entry: &Entry<T>| entry.last_used < self.now;
+            let is_idle = |entry: &Entry<T>| entry.last_used < time;
             if entries.iter().all(is_idle) && goes(&class.kind) {
                 self.held_bytes -= class.size_bytes * entries.len() as u64;
                 removed.extend(entries.drain(..).map(|entry| entry.item));

@@ -19,6 +19,8 @@ pub(crate) struct Capabilities {
     pub(crate) min_uniform_buffer_offset_alignment: u64,
     /// Zero where the device has no immediates.
     pub(crate) max_immediate_size: u32,
+    /// Whether an immediate is the same in every run, as in a bake. A parameter then needs a uniform.
+    pub(crate) fixes_immediates: bool,
     pub(crate) max_bind_groups: u32,
     pub(crate) max_bindings_per_bind_group: u32,
     pub(crate) max_storage_buffers_per_shader_stage: u32,
@@ -100,6 +102,7 @@ impl Capabilities {
             min_storage_buffer_offset_alignment: 256,
             min_uniform_buffer_offset_alignment: 256,
             max_immediate_size: 0,
+            fixes_immediates: false,
             max_bind_groups: u32::MAX,
             max_bindings_per_bind_group: u32::MAX,
             max_storage_buffers_per_shader_stage: u32::MAX,

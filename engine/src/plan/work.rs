@@ -11,7 +11,7 @@ use gpureel_recording::{
 use gpureel_shaders::Inline;
 
 use super::WORD_BYTES;
-use super::graph::{Graph, Usages};
+use super::graph::{Graph, Resource, Usages};
 use super::render::{DrawPipeline, DrawStep, RenderPass};
 
 #[derive(Debug, Default)]
@@ -52,6 +52,17 @@ impl Work {
     #[inline]
     pub(crate) fn label(&self, command: u32) -> Option<&str> {
         named(&self.command_labels, command)
+    }
+
+    /// What a resource that is an image is.
+    pub(crate) fn image_layout(&self, resource: u32) -> &ImageLayout {
+        match self.graph.resources[resource as usize] {
+            Resource::Image(class) => &self.image_classes[class as usize].layout,
+            Resource::External(port) if let Some(layout) = &self.ports[port as usize].image => {
+                layout
+            }
+            _ => unreachable!("this resource is an image"),
+        }
     }
 
     pub(crate) fn resource_name(&self, resource: u32) -> Option<&str> {
@@ -230,6 +241,14 @@ impl InlineValues {
         };
         self.places.push((offset, source));
         self.size_bytes = offset + u64::from(size_bytes).next_multiple_of(WORD_BYTES) as usize;
+    }
+
+    /// Where each value that a run supplies goes, in ascending order, and its port.
+    pub(crate) fn ports(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.places.iter().filter_map(|&(offset, source)| match source {
+            InlineSource::Port(port) => Some((offset, port)),
+            InlineSource::Packed(_) => None,
+        })
     }
 
     /// The block for one run.

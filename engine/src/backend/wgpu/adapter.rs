@@ -174,6 +174,7 @@ pub(super) fn capabilities(device: &wgpu::Device) -> Capabilities {
         min_storage_buffer_offset_alignment: limits.min_storage_buffer_offset_alignment.into(),
         min_uniform_buffer_offset_alignment: limits.min_uniform_buffer_offset_alignment.into(),
         max_immediate_size: if has_immediates { limits.max_immediate_size } else { 0 },
+        fixes_immediates: false,
         max_bind_groups: limits.max_bind_groups,
         max_bindings_per_bind_group: limits.max_bindings_per_bind_group,
         max_storage_buffers_per_shader_stage: limits.max_storage_buffers_per_shader_stage,

@@ -1,6 +1,7 @@
 //! Textures, their views, and samplers.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use gpureel_recording::{Dimension, ImageLayout, SamplerParts};
@@ -20,12 +21,32 @@ const MAX_VIEWS: usize = 4096;
 
 pub(super) struct Image {
     pub(super) texture: wgpu::Texture,
+    /// Whether the caller can have drawn to it and discarded the result, after which wgpu zeroes it again.
+    pub(super) may_be_discarded: AtomicBool,
     views: Mutex<HashMap<(View, TextureUsages), wgpu::TextureView>>,
 }
 
 impl Image {
-    pub(super) fn wrap(texture: wgpu::Texture) -> Arc<Object> {
-        Object::new(Raw::Image(Self { texture, views: Mutex::default() }))
+    pub(super) fn import(texture: &wgpu::Texture) -> Arc<Object> {
+        let object = Self::wrap(texture.clone());
+        object.image().lend();
+        object
+    }
+
+    fn wrap(texture: wgpu::Texture) -> Arc<Object> {
+        Object::new(Raw::Image(Self {
+            texture,
+            may_be_discarded: AtomicBool::new(false),
+            views: Mutex::default(),
+        }))
+    }
+
+    /// Notes that the caller has the texture.
+    pub(super) fn lend(&self) {
+        // wgpu zeroes a discarded slice of a 3D texture at once.
+        let is_target = self.texture.usage().contains(TextureUsages::RENDER_ATTACHMENT)
+            && self.texture.dimension() == wgpu::TextureDimension::D2;
+        self.may_be_discarded.store(is_target, Ordering::Relaxed);
     }
 
     pub(super) fn create(

@@ -61,14 +61,14 @@ impl Imports {
         let (key, size_bytes) = match imported {
             Imported::Buffer(buffer) => (Key::Buffer(buffer.clone()), buffer.size()),
             Imported::Texture(texture) if is_of_surface(texture) => {
-                return Image::wrap(texture.clone());
+                return Image::import(texture);
             }
             Imported::Texture(texture) => (Key::Texture(texture.clone()), port.size_bytes),
         };
         let entry = self.entries.entry(key).or_insert_with_key(|key| {
             let object = match key {
                 Key::Buffer(buffer) => Object::new(Raw::Buffer(buffer.clone())),
-                Key::Texture(texture) => Image::wrap(texture.clone()),
+                Key::Texture(texture) => Image::import(texture),
             };
             self.new_images.extend(port.image);
             Entry { object, size_bytes, image: port.image, last_used: 0 }

@@ -1,6 +1,11 @@
 //! Runs plans through wgpu.
 
 pub(crate) mod adapter;
+#[cfg_attr(
+    not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
+    path = "unbaked.rs"
+)]
+mod baked;
 mod bind_groups;
 #[cfg(target_family = "wasm")]
 mod browser;
@@ -31,16 +36,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use futures_intrusive::channel::shared::oneshot_channel;
-use gpureel_recording::ImageLayout;
-use gpureel_recording::Kernel;
+use gpureel_recording::{ImageLayout, Kernel};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
-use super::{Backend, Later, Memory, Run};
+use super::{Backend, Baked, Later, Memory, Run};
 use crate::inputs::{Imported, Supplied};
 use crate::plan::work::ImageClass;
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
+use baked::{Baker, Bakes};
 use bind_groups::BindGroups;
 #[cfg(target_family = "wasm")]
 use browser as platform;
@@ -57,7 +62,7 @@ use pipelines::{Pipeline, Pipelines, Wanted};
 use platform::Waiter;
 use run::WgpuRun;
 use staging::{Staging, StagingPool};
-use store::{Demand, Store};
+use store::{Demand, Store, User};
 
 /// Arbitrary, so that old bytes in reused staging memory do not pass for a run's serial number.
 const FIRST_SERIAL: u64 = 0x6b1d_93e4_57c2_a80f;
@@ -68,6 +73,7 @@ pub(crate) struct WgpuBackend {
     capabilities: Capabilities,
     max_runs_in_flight: usize,
     pipelines: Pipelines,
+    baker: Baker,
     resources: Mutex<Resources>,
     history: Arc<Mutex<History>>,
     staging: Arc<StagingPool>,
@@ -85,6 +91,7 @@ pub(crate) struct WgpuBackend {
 struct Resources {
     store: Store,
     bind_groups: BindGroups,
+    bakes: Bakes,
     claims: Claims,
 }
 
@@ -117,12 +124,24 @@ impl History {
 }
 
 impl Resources {
-    /// Lets `change` drop objects, and then drops the bind groups that would keep them alive.
+    /// Lets `change` drop objects, and then drops whatever would keep them alive.
     fn change_store<T>(&mut self, change: impl FnOnce(&mut Store, &mut Vec<u64>) -> T) -> T {
         let mut dropped = Vec::new();
         let result = change(&mut self.store, &mut dropped);
-        self.bind_groups.forget(&dropped);
+        self.forget(&dropped);
         result
+    }
+
+    fn forget(&mut self, object_ids: &[u64]) {
+        self.bind_groups.forget(object_ids);
+        self.bakes.forget(object_ids);
+    }
+
+    /// Drops all that refers to an import, and every bind group and bake.
+    fn forget_imports(&mut self) {
+        self.bind_groups.clear();
+        self.bakes.clear();
+        self.store.imports = Default::default();
     }
 }
 
@@ -141,6 +160,7 @@ impl WgpuBackend {
             pipelines: Pipelines::new(
                 cache_folder.and_then(|folder| DiskCache::open(&gpu, folder)),
             ),
+            baker: Baker::new(&gpu.device),
             resources: Mutex::default(),
             history: Arc::default(),
             staging: Arc::default(),
@@ -201,7 +221,7 @@ impl WgpuBackend {
     }
 
     fn demand(&self, plan: &Plan, available_bytes: u64) -> Demand {
-        Demand::of(plan, &self.gpu, self.capabilities.max_buffer_size, available_bytes)
+        Demand::of(plan, &self.gpu, User::Wgpu, self.capabilities.max_buffer_size, available_bytes)
     }
 
     /// Makes room under the budget for something persistent, and then makes that.
@@ -291,6 +311,14 @@ impl Backend for WgpuBackend {
         })
     }
 
+    fn obstacle_to_baking(&self, plan: &Plan) -> Option<String> {
+        self.baker.obstacle(plan)
+    }
+
+    fn bake(&self, plan: &Plan, available_bytes: u64) -> Result<Baked> {
+        self.bake_plan(plan, available_bytes)
+    }
+
     fn warm_up(&self, kernels: &[Kernel]) -> Result<()> {
         self.begin_calls();
         self.gpu.guarded(|| Ok(()))?;
@@ -322,10 +350,14 @@ impl Backend for WgpuBackend {
     fn submit(
         &self,
         plan: &Plan,
+        baked: Option<&Baked>,
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<Arc<dyn Run>> {
-        Ok(self.start_run(plan, supplied, available_bytes)?)
+        Ok(match baked {
+            Some(baked) => self.start_baked_run(plan, baked, supplied, available_bytes)?,
+            None => self.start_run(plan, supplied, available_bytes)?,
+        })
     }
 
     fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()> {
@@ -348,14 +380,14 @@ impl Backend for WgpuBackend {
 
     fn forget(&self, memory: &Memory) {
         if let Some(object) = memory.downcast_ref::<Arc<Object>>() {
-            self.resources.lock().bind_groups.forget(&[object.id]);
+            self.resources.lock().forget(&[object.id]);
         }
     }
 
     fn trim(&self) {
         drop(self.retire());
         let mut resources = self.resources.lock();
-        resources.bind_groups.clear();
+        resources.forget_imports();
         resources.store = Store::default();
         drop(resources);
         self.staging.trim();
@@ -376,5 +408,6 @@ impl Backend for WgpuBackend {
         statistics.staging_bytes = self.staging.held_bytes();
         self.gpu.report(statistics);
         self.pipelines.report(statistics);
+        self.baker.report(statistics);
     }
 }

@@ -16,6 +16,8 @@ pub(super) struct Object {
     pub(super) raw: Raw,
     /// Whether some bind group may hold it.
     pub(super) is_bound: AtomicBool,
+    /// Whether wgpu is known to have zeroed all of it, as a replay needs.
+    pub(super) is_zeroed: AtomicBool,
 }
 
 pub(super) enum Raw {
@@ -31,6 +33,7 @@ impl Object {
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             raw,
             is_bound: AtomicBool::new(false),
+            is_zeroed: AtomicBool::new(false),
         })
     }
 

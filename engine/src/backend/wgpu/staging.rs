@@ -30,10 +30,17 @@ pub(super) enum Direction {
 /// In the pool, upload buffers are mapped and download buffers are not: both are ready for a run.
 #[derive(Default)]
 pub(super) struct StagingPool {
-    idle: Mutex<Pool<Direction, wgpu::Buffer>>,
+    idle: Mutex<Pool<Direction, Reusable>>,
     leased_bytes: AtomicU64,
     /// Upload buffers of runs that were never submitted, on their way back.
     remapping: AtomicU64,
+}
+
+struct Reusable {
+    raw: wgpu::Buffer,
+    /// How much of it has ever been mapped. wgpu zeroes the rest at the next map, unless it has seen
+    /// that written.
+    seen_bytes: u64,
 }
 
 /// Where one upload or download lies among a [`Staging`]'s buffers.
@@ -43,8 +50,16 @@ pub(super) struct Piece {
     pub(super) offset_bytes: u64,
 }
 
+impl Piece {
+    /// Which of [`Staging::buffers`] it is in.
+    pub(super) fn buffer_index(self) -> usize {
+        self.lease
+    }
+}
+
 struct Lease {
     raw: wgpu::Buffer,
+    seen_bytes: u64,
     class: Class<Direction>,
     used_bytes: u64,
     state: Arc<Mutex<State>>,
@@ -96,16 +111,19 @@ impl StagingPool {
                 kind: direction,
             };
             let reused = self.idle.lock().take(class);
-            let raw = reused.map_or_else(
-                || gpu.create_buffer("gpureel staging", class.size_bytes, usage),
-                Ok,
-            )?;
+            let Reusable { raw, seen_bytes } = match reused {
+                Some(reused) => reused,
+                None => Reusable {
+                    raw: gpu.create_buffer("gpureel staging", class.size_bytes, usage)?,
+                    seen_bytes: 0,
+                },
+            };
             self.leased_bytes.fetch_add(class.size_bytes, Ordering::Relaxed);
             let state = Arc::new(Mutex::new(match direction {
                 Direction::Up => State::Mapped,
                 Direction::Down => State::Unmapped,
             }));
-            staging.leases.push(Lease { raw, class, used_bytes, state });
+            staging.leases.push(Lease { raw, seen_bytes, class, used_bytes, state });
         }
         Ok(staging)
     }
@@ -115,7 +133,7 @@ impl StagingPool {
         self.remapping.load(Ordering::Relaxed) > 0
     }
 
-    fn take_back(self: &Arc<Self>, Lease { raw, class, state, .. }: Lease) {
+    fn take_back(self: &Arc<Self>, Lease { raw, seen_bytes, class, used_bytes, state }: Lease) {
         let state = *state.lock();
         match (class.kind, state) {
             (_, State::Unknown) => self.end_lease(class, None),
@@ -124,23 +142,29 @@ impl StagingPool {
                 let pool = Arc::downgrade(self);
                 raw.clone().map_async(MapMode::Write, .., move |result| {
                     if let Some(pool) = pool.upgrade() {
-                        pool.end_lease(class, result.is_ok().then_some(raw));
+                        pool.end_lease(
+                            class,
+                            result.is_ok().then_some(Reusable { raw, seen_bytes }),
+                        );
                         pool.remapping.fetch_sub(1, Ordering::Relaxed);
                     }
                 });
             }
             (Direction::Down, State::Mapped) => {
                 raw.unmap();
-                self.end_lease(class, Some(raw));
+                self.end_lease(
+                    class,
+                    Some(Reusable { raw, seen_bytes: seen_bytes.max(used_bytes) }),
+                );
             }
-            _ => self.end_lease(class, Some(raw)),
+            _ => self.end_lease(class, Some(Reusable { raw, seen_bytes })),
         }
     }
 
-    fn end_lease(&self, class: Class<Direction>, reusable: Option<wgpu::Buffer>) {
+    fn end_lease(&self, class: Class<Direction>, reusable: Option<Reusable>) {
         self.leased_bytes.fetch_sub(class.size_bytes, Ordering::Relaxed);
-        if let Some(raw) = reusable {
-            self.idle.lock().put(class, raw);
+        if let Some(reusable) = reusable {
+            self.idle.lock().put(class, reusable);
         }
     }
 
@@ -181,6 +205,21 @@ fn pack(sizes: impl Iterator<Item = u64>, shared_bytes: u64) -> (Vec<Piece>, Vec
 impl Staging {
     pub(super) fn buffer(&self, piece: Piece) -> &wgpu::Buffer {
         &self.leases[piece.lease].raw
+    }
+
+    pub(super) fn buffers(&self) -> impl Iterator<Item = &wgpu::Buffer> {
+        self.leases.iter().map(|lease| &lease.raw)
+    }
+
+    /// Has wgpu zero now what it would otherwise zero when it maps the downloads.
+    pub(super) fn zero_unseen(&self, encoder: &mut wgpu::CommandEncoder) {
+        for lease in self.leases.iter().filter(|lease| lease.seen_bytes < lease.used_bytes) {
+            encoder.clear_buffer(
+                &lease.raw,
+                lease.seen_bytes,
+                Some(lease.used_bytes - lease.seen_bytes),
+            );
+        }
     }
 
     /// Writes each piece, padded with zeros to a whole word, and unmaps the buffers for the device.

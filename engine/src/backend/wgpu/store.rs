@@ -11,11 +11,12 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use gpureel_recording::SamplerParts;
 use lru::LruCache;
+use wgpu::TextureUsages;
 
 use super::device::Gpu;
 use super::images::{Image, create_sampler, every_usage, texture_usages};
 use super::imports::Imports;
-use super::object::Object;
+use super::object::{Object, Raw};
 use crate::Result;
 use crate::backend::pool::{Class, Pool, size_class};
 use crate::backend::resizes::Resizes;
@@ -23,7 +24,7 @@ use crate::inputs::Supplied;
 use crate::plan::Plan;
 use crate::plan::graph::{Resource, Usage, Usages};
 use crate::plan::schedule::SlotNeeds;
-use crate::plan::work::ImageClass;
+use crate::plan::work::{ImageClass, Port};
 
 /// Devices allow a few thousand in all, and the host has its own.
 const MAX_SAMPLERS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
@@ -34,7 +35,14 @@ const CALLBACK_USAGES: Usages = Usages::of(&[Usage::CallbackRead, Usage::Callbac
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     Buffer { is_indirect: bool },
-    Image(ImageClass, wgpu::TextureUsages),
+    Image(ImageClass, TextureUsages, User),
+}
+
+/// Whose commands use an image. A bake's images stay in one layout, so wgpu must never use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum User {
+    Wgpu,
+    Bake,
 }
 
 /// What a plan asks of the pool.
@@ -46,16 +54,26 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    pub(super) fn of(plan: &Plan, gpu: &Gpu, max_buffer_bytes: u64, available_bytes: u64) -> Self {
-        let rounded = Self::with_sizes(plan, gpu, |size| size_class(size, max_buffer_bytes));
+    pub(super) fn size_bytes(&self) -> u64 {
+        self.size_bytes
+    }
+
+    pub(super) fn of(
+        plan: &Plan,
+        gpu: &Gpu,
+        user: User,
+        max_buffer_bytes: u64,
+        available_bytes: u64,
+    ) -> Self {
+        let rounded = Self::with_sizes(plan, gpu, user, |size| size_class(size, max_buffer_bytes));
         if rounded.size_bytes <= available_bytes {
             rounded
         } else {
-            Self::with_sizes(plan, gpu, |size| size)
+            Self::with_sizes(plan, gpu, user, |size| size)
         }
     }
 
-    fn with_sizes(plan: &Plan, gpu: &Gpu, round: impl Fn(u64) -> u64) -> Self {
+    fn with_sizes(plan: &Plan, gpu: &Gpu, user: User, round: impl Fn(u64) -> u64) -> Self {
         let class_of = |size_bytes: u64, &SlotNeeds { image_class, usages }: &SlotNeeds| {
             let is_in_callback = usages.intersects(CALLBACK_USAGES);
             let Some(number) = image_class else {
@@ -68,7 +86,16 @@ impl Demand {
             } else {
                 texture_usages(usages)
             };
-            Class { size_bytes, kind: Kind::Image(class, usages) }
+            // A bake clears by a transfer, and has wgpu zero a new image by copying from it.
+            let usages = match user {
+                User::Wgpu => usages,
+                User::Bake => {
+                    (usages - TextureUsages::RENDER_ATTACHMENT)
+                        | TextureUsages::COPY_SRC
+                        | TextureUsages::COPY_DST
+                }
+            };
+            Class { size_bytes, kind: Kind::Image(class, usages, user) }
         };
         let mut demand = Self {
             slots: Vec::with_capacity(plan.slot_sizes.len()),
@@ -106,6 +133,16 @@ impl Objects {
     #[inline]
     pub(super) fn get(&self, resource: u32) -> &Object {
         &self.held[self.of_resource[resource as usize] as usize]
+    }
+
+    pub(super) fn of_slots(&self, plan: &Plan) -> Vec<Arc<Object>> {
+        self.held[..plan.slot_sizes.len()].to_vec()
+    }
+
+    /// The persistent and imported ones, in the order of the graph.
+    pub(super) fn of_externals(&self, plan: &Plan) -> Vec<Arc<Object>> {
+        let rest = self.held[plan.slot_sizes.len()..].iter();
+        rest.filter(|object| !matches!(object.raw, Raw::Sampler(_))).cloned().collect()
     }
 
     /// The ids of those that end with this run, and that a bind group would keep alive.
@@ -167,7 +204,7 @@ impl Store {
     fn remove_resized(&mut self, demand: &Demand) -> Vec<Arc<Object>> {
         let is_new = |&&(class, _): &&(Class<Kind>, usize)| self.pool.count(class) == 0;
         let layout =
-            |kind: &Kind| if let Kind::Image(class, _) = kind { Some(class.layout) } else { None };
+            |kind: &Kind| if let Kind::Image(class, ..) = kind { Some(class.layout) } else { None };
         let new: Vec<_> = demand
             .classes
             .iter()
@@ -192,7 +229,7 @@ impl Store {
                     Kind::Buffer { is_indirect } => {
                         Object::create_buffer(gpu, label, class.size_bytes, is_indirect)
                     }
-                    Kind::Image(image, usages) => Image::create(gpu, label, image, usages),
+                    Kind::Image(image, usages, _) => Image::create(gpu, label, image, usages),
                 };
                 self.pool.put(class, object?);
             }
@@ -218,6 +255,33 @@ impl Store {
         Ok(sampler)
     }
 
+    /// The object that `supplied` gives an external port.
+    pub(super) fn external(&mut self, supplied: Supplied<'_>, port: &Port) -> Arc<Object> {
+        match supplied {
+            Supplied::Imported(raw) => self.imports.object(raw, port),
+            Supplied::Persistent(allocation)
+                if let Some(object) = allocation.memory.downcast_ref::<Arc<Object>>() =>
+            {
+                object.clone()
+            }
+            _ => unreachable!("the port was checked to have one of this engine's objects"),
+        }
+    }
+
+    /// Drops the images that a program used before it was baked, so that it does not hold both kinds.
+    pub(super) fn drop_portable_twins(&mut self, baked: &Demand, dropped: &mut Vec<u64>) {
+        let is_baked = |class: &ImageClass| {
+            baked
+                .classes
+                .iter()
+                .any(|(other, _)| matches!(other.kind, Kind::Image(own, ..) if own == *class))
+        };
+        let twins = self
+            .pool
+            .remove(|kind| matches!(kind, Kind::Image(class, _, User::Wgpu) if is_baked(class)));
+        dropped.extend(twins.iter().map(|object| object.id));
+    }
+
     /// The pool must hold all of `demand`.
     pub(super) fn resolve(
         &mut self,
@@ -241,15 +305,9 @@ impl Store {
                 Resource::Sampler(number) => {
                     self.sampler(gpu, &work.samplers[number as usize], dropped)?
                 }
-                Resource::External(port) => match supplied[port as usize] {
-                    Supplied::Imported(raw) => self.imports.object(raw, &work.ports[port as usize]),
-                    Supplied::Persistent(allocation)
-                        if let Some(object) = allocation.memory.downcast_ref::<Arc<Object>>() =>
-                    {
-                        object.clone()
-                    }
-                    _ => unreachable!("the port was checked to have one of this engine's objects"),
-                },
+                Resource::External(port) => {
+                    self.external(supplied[port as usize], &work.ports[port as usize])
+                }
                 _ => continue,
             };
             *place = objects.held.len() as u32;

@@ -20,9 +20,9 @@ use crate::plan::work::{Upload, Work};
 
 const SERIAL_BYTES: u64 = size_of::<u64>() as u64;
 
-struct Staged {
-    uploads: Staging,
-    downloads: Staging,
+pub(super) struct Staged {
+    pub(super) uploads: Staging,
+    pub(super) downloads: Staging,
     serial: u64,
 }
 
@@ -30,7 +30,9 @@ struct Staged {
 pub(super) struct Unsubmitted {
     pub(super) run: Arc<WgpuRun>,
     uploads: Staging,
-    _claim: Claim,
+    _claim: Option<Claim>,
+    /// What must outlast the run, and that wgpu does not know of.
+    kept: Option<Arc<dyn Send + Sync>>,
 }
 
 impl WgpuBackend {
@@ -43,7 +45,7 @@ impl WgpuBackend {
         let is_split = Passes::of(plan).total() > MAX_PASSES_PER_SUBMIT;
         let delivery = if is_split { Delivery::Split } else { Delivery::Whole };
         let run = self.encode_run(plan, supplied, available_bytes, delivery, |encoded, run| {
-            self.submit_in_order(encoded, run)
+            self.submit_in_order(encoded.earlier, [encoded.last], encoded.passes, run)
         })?;
         run.completion.expect_verdict(&self.gpu);
         Ok(run)
@@ -65,7 +67,14 @@ impl WgpuBackend {
         let needs_serial = !work.downloads.is_empty()
             || delivery == Delivery::Frame
             || cfg!(target_family = "wasm");
-        let staged = self.with_retry(|| self.stage(work, supplied, needs_serial))?;
+        let uniforms = work.uniforms.filled(|port| supplied[port as usize].bytes());
+        let contents = work.uploads.iter().map(|upload| match upload {
+            Upload::Bytes(bytes) => bytes.as_slice(),
+            Upload::Port(port) => supplied[*port as usize].bytes(),
+            Upload::Uniforms(range) => &uniforms[range.clone()],
+        });
+        let contents: Vec<&[u8]> = contents.collect();
+        let staged = self.with_retry(|| self.stage(&contents, work, needs_serial))?;
         let immediates = work.immediates.filled(|port| supplied[port as usize].bytes());
         let demand = self.demand(plan, available_bytes);
 
@@ -87,41 +96,46 @@ impl WgpuBackend {
                 downloads: &staged.downloads,
             };
             let mut encoded = resolved.encode(&mut resources)?;
-            resources.bind_groups.forget(&objects.into_orphans());
+            resources.forget(&objects.into_orphans());
             resources.bind_groups.end_run();
             // Most of the time goes into finishing an encoder, which other threads need not wait for.
             drop(resources);
             staged.copy_serial(&mut encoded.last);
-            let run = Arc::new(WgpuRun {
-                completion: Completion::new(),
-                staging: staged.downloads,
-                readbacks: work.downloads.clone(),
-                serial: staged.serial,
-                outcome: OnceLock::new(),
-                waiter: self.waiter.clone(),
-                gpu: self.gpu.clone(),
-            });
-            deliver(encoded, Unsubmitted { run, uploads: staged.uploads, _claim: claim })
+            deliver(encoded, self.unsubmitted(staged, work, Some(claim)))
         });
         // A bind group, or a view of an import, that wgpu refused would fail every later run that found it.
-        delivered.inspect_err(|_| {
-            let mut resources = self.resources.lock();
-            resources.bind_groups.clear();
-            resources.store.imports = Default::default();
-        })
+        delivered.inspect_err(|_| self.resources.lock().forget_imports())
     }
 
-    fn stage(&self, work: &Work, supplied: &[Supplied<'_>], needs_serial: bool) -> Result<Staged> {
-        let uniforms = work.uniforms.filled(|port| supplied[port as usize].bytes());
+    pub(super) fn unsubmitted(
+        &self,
+        staged: Staged,
+        work: &Work,
+        claim: Option<Claim>,
+    ) -> Unsubmitted {
+        let run = Arc::new(WgpuRun {
+            completion: Completion::new(),
+            staging: staged.downloads,
+            readbacks: work.downloads.clone(),
+            serial: staged.serial,
+            outcome: OnceLock::new(),
+            waiter: self.waiter.clone(),
+            gpu: self.gpu.clone(),
+        });
+        Unsubmitted { run, uploads: staged.uploads, _claim: claim, kept: None }
+    }
+
+    /// Fills staging memory with `contents`, and finds room for the work's downloads.
+    pub(super) fn stage(
+        &self,
+        contents: &[&[u8]],
+        work: &Work,
+        needs_serial: bool,
+    ) -> Result<Staged> {
         let serial = self.next_serial.fetch_add(1, Ordering::Relaxed);
         let serial_bytes = serial.to_le_bytes();
-        let contents = work.uploads.iter().map(|upload| match upload {
-            Upload::Bytes(bytes) => bytes.as_slice(),
-            Upload::Port(port) => supplied[*port as usize].bytes(),
-            Upload::Uniforms(range) => &uniforms[range.clone()],
-        });
         let contents: Vec<&[u8]> =
-            contents.chain(needs_serial.then_some(&serial_bytes[..])).collect();
+            contents.iter().copied().chain(needs_serial.then_some(&serial_bytes[..])).collect();
         let upload_sizes = contents.iter().map(|bytes| bytes.len() as u64);
         let download_sizes =
             work.downloads.iter().map(|readback| readback.skip_bytes + readback.size_bytes);
@@ -136,8 +150,14 @@ impl WgpuBackend {
         Ok(Staged { uploads, downloads, serial })
     }
 
-    fn submit_in_order(&self, encoded: Encoded, unsubmitted: Unsubmitted) -> Result<Arc<WgpuRun>> {
-        let Encoded { earlier, last, passes } = encoded;
+    /// Submits each of `earlier` by itself, and then `last` together. Call it guarded.
+    pub(super) fn submit_in_order<const N: usize>(
+        &self,
+        earlier: Vec<CommandEncoder>,
+        last: [CommandEncoder; N],
+        passes: Passes,
+        unsubmitted: Unsubmitted,
+    ) -> Result<Arc<WgpuRun>> {
         let submits = earlier.len() as u64 + 1;
         // Runs share their transient buffers, so no other may come between the parts of a split one.
         let (_exclusive, _shared);
@@ -147,9 +167,9 @@ impl WgpuBackend {
             _exclusive = self.queue_turn.write();
         }
         for encoder in earlier {
-            self.gpu.submit(encoder.finish())?;
+            self.gpu.submit([encoder.finish()])?;
         }
-        let submission = self.gpu.submit(last.finish())?;
+        let submission = self.gpu.submit(last.map(CommandEncoder::finish))?;
 
         let run = unsubmitted.run.clone();
         let in_flight = unsubmitted.submitted(submission);
@@ -161,13 +181,25 @@ impl WgpuBackend {
 }
 
 impl Unsubmitted {
+    #[cfg_attr(
+        not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
+        expect(dead_code, reason = "only a replay needs it")
+    )]
+    pub(super) fn keeping(self, kept: Arc<dyn Send + Sync>) -> Self {
+        Self { kept: Some(kept), ..self }
+    }
+
     /// Asks to hear when the run ends. Call it guarded.
     pub(super) fn submitted(self, submission: Submission) -> InFlight {
-        let Self { run, uploads, .. } = self;
+        let Self { run, uploads, kept, .. } = self;
         uploads.map_after_submit(&run.completion);
         run.staging.map_after_submit(&run.completion);
         let done = run.completion.expect();
-        run.gpu.queue.on_submitted_work_done(move || done(true));
+        // The queue holds this, so it lasts though the engine and the downloads are dropped.
+        run.gpu.queue.on_submitted_work_done(move || {
+            drop(kept);
+            done(true);
+        });
         run.completion.set_submitted(submission);
         InFlight { run, _uploads: uploads }
     }

@@ -161,7 +161,7 @@ impl Lowering<'_> {
         };
         let is_immediate = variable.space == Space::Immediate;
         let place = match inline {
-            Ok(value) if is_immediate && size_bytes <= self.capabilities.max_immediate_size => {
+            Ok(value) if is_immediate && self.fits_immediate(value, size_bytes) => {
                 call.detail.immediate_offset = self.immediate(value, size_bytes);
                 return Ok(());
             }

@@ -18,6 +18,11 @@ pub(super) struct Block {
 }
 
 impl Lowering<'_> {
+    pub(super) fn fits_immediate(&self, value: Inline<'_>, size_bytes: u32) -> bool {
+        let would_be_fixed = self.capabilities.fixes_immediates && matches!(value, Inline::Port(_));
+        size_bytes <= self.capabilities.max_immediate_size && !would_be_fixed
+    }
+
     /// Stores an immediate and gives its offset.
     pub(super) fn immediate(&mut self, value: Inline<'_>, size_bytes: u32) -> usize {
         let offset = self.work.immediates.size_bytes();
@@ -25,10 +30,16 @@ impl Lowering<'_> {
         offset
     }
 
-    /// Stores a value where it can be bound.
+    /// Stores a value where it can be bound. All uses of a parameter share one place.
     #[inline]
     pub(super) fn uniform(&mut self, value: Inline<'_>, size_bytes: u32) -> Place {
-        self.uniform_of(&[value], size_bytes)
+        let Inline::Port(port) = value else { return self.uniform_of(&[value], size_bytes) };
+        if let Some(&place) = self.parameter_places.get(&(port, size_bytes)) {
+            return place;
+        }
+        let place = self.uniform_of(&[value], size_bytes);
+        self.parameter_places.insert((port, size_bytes), place);
+        place
     }
 
     /// Stores a struct whose members are [`Bound::MEMBER_BYTES`] apart.

@@ -92,6 +92,8 @@ struct Lowering<'a> {
     states: Vec<State>,
     kernel_indices: HashMap<ShaderId, u32>,
     uniform_block: Option<inline::Block>,
+    /// By port and size.
+    parameter_places: HashMap<(u32, u32), Place>,
     images: images::Images,
     open_pass: Option<pass::OpenPass>,
     pipeline_indices: HashMap<ShaderId, u32>,
@@ -126,6 +128,7 @@ pub(super) fn lower(
         states: Vec::with_capacity(with_spare(buffer_count)),
         kernel_indices: HashMap::default(),
         uniform_block: None,
+        parameter_places: HashMap::default(),
         images: images::Images::default(),
         open_pass: None,
         pipeline_indices: HashMap::default(),

@@ -92,8 +92,11 @@ impl Gpu {
     }
 
     /// Call it [`guarded`](Self::guarded).
-    pub(super) fn submit(&self, commands: wgpu::CommandBuffer) -> Result<Submission> {
-        self.queue.submit([commands]);
+    pub(super) fn submit<const N: usize>(
+        &self,
+        commands: [wgpu::CommandBuffer; N],
+    ) -> Result<Submission> {
+        self.queue.submit(commands);
         Ok(Submission(None))
     }
 

@@ -84,7 +84,9 @@ impl<'a> CallbackPass<'a> {
         let is_valid = wanted.fault.is_none() && !wanted.is_empty();
         let declared = self.step.images.iter().find(|(view, _)| is_valid && view.contains(wanted));
         let &(_, resource) = declared.ok_or_else(|| self.undeclared("an image or view"))?;
-        Ok(self.objects.get(resource).image())
+        let image = self.objects.get(resource).image();
+        image.lend();
+        Ok(image)
     }
 
     fn undeclared(&self, what: &'static str) -> Error {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gpureel_recording::Kernel;
+use smallvec::SmallVec;
 use wgpu::{ErrorScopeGuard, ShaderSource, wgc, wgt};
 
 use super::device::{Gpu, Submission, caught, if_ready};
@@ -52,13 +53,17 @@ impl Gpu {
     }
 
     /// Call it [`guarded`](Self::guarded).
-    pub(super) fn submit(&self, commands: wgpu::CommandBuffer) -> Result<Submission> {
-        let Some((queue, commands)) = self.queue.as_core().zip(commands.as_core()) else {
-            self.queue.submit([commands]);
+    pub(super) fn submit<const N: usize>(
+        &self,
+        commands: [wgpu::CommandBuffer; N],
+    ) -> Result<Submission> {
+        let cores: Option<SmallVec<[_; 2]>> =
+            commands.iter().map(wgpu::CommandBuffer::as_core).collect();
+        let Some((queue, cores)) = self.queue.as_core().zip(cores) else {
+            self.queue.submit(commands);
             return Ok(Submission(None));
         };
-        let index =
-            queue.submit(&[commands]).ok_or_else(|| self.failure("nothing was submitted"))?;
+        let index = queue.submit(&cores).ok_or_else(|| self.failure("nothing was submitted"))?;
         Ok(Submission(Some(index)))
     }
 

@@ -1,0 +1,168 @@
+//! A kernel as a Vulkan pipeline of our own, with all its bindings in one descriptor set.
+
+use std::ffi::CString;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+use foldhash::fast::RandomState;
+use gpureel_recording::{ImageClass, Kernel, ShaderId, Space};
+use lru::LruCache;
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use parking_lot::Mutex;
+
+use super::vulkan::{Vulkan, failure};
+use crate::{Error, ErrorKind, Result, parallel};
+
+/// Those that programs hold stay alive beyond this.
+const MAX_CACHED: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
+pub(super) struct Pipeline {
+    vulkan: Arc<Vulkan>,
+    pub(super) raw: vk::Pipeline,
+    pub(super) layout: vk::PipelineLayout,
+    pub(super) set_layout: vk::DescriptorSetLayout,
+    /// One for each of the kernel's variables that has a slot. Its index is its binding.
+    pub(super) descriptors: Vec<vk::DescriptorType>,
+    /// In whole words; zero if it has no immediate.
+    pub(super) immediate_bytes: usize,
+}
+
+type Cell = Arc<OnceLock<Result<Arc<Pipeline>>>>;
+
+pub(super) struct Pipelines(Mutex<LruCache<ShaderId, Cell, RandomState>>);
+
+impl Default for Pipelines {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::with_hasher(MAX_CACHED, RandomState::default())))
+    }
+}
+
+impl Pipelines {
+    /// The pipeline of each kernel. Those that are missing are built in parallel, outside the lock.
+    pub(super) fn get<'a>(
+        &self,
+        vulkan: &Arc<Vulkan>,
+        kernels: impl Iterator<Item = &'a Kernel>,
+    ) -> Result<Vec<Arc<Pipeline>>> {
+        let cell_of = |kernel: &'a Kernel| {
+            (kernel, self.0.lock().get_or_insert(kernel.id(), Cell::default).clone())
+        };
+        let cells: Vec<_> = kernels.map(cell_of).collect();
+        let fill = |(kernel, cell): &(&Kernel, Cell)| {
+            let built = cell.get_or_init(|| Pipeline::build(vulkan, kernel).map(Arc::new)).clone();
+            built.inspect_err(|_| drop(self.0.lock().pop(&kernel.id())))
+        };
+        parallel::for_each(
+            cells.iter().filter(|(_, cell)| cell.get().is_none()).collect(),
+            |cell| drop(fill(cell)),
+        );
+        cells.iter().map(fill).collect()
+    }
+}
+
+fn descriptor_type(space: Space) -> Option<vk::DescriptorType> {
+    Some(match space {
+        Space::Immediate => return None,
+        Space::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
+        Space::Read | Space::ReadWrite => vk::DescriptorType::STORAGE_BUFFER,
+        Space::Image(image) if matches!(image.class, ImageClass::Sampled { .. }) => {
+            vk::DescriptorType::SAMPLED_IMAGE
+        }
+        Space::Image(_) => vk::DescriptorType::STORAGE_IMAGE,
+        Space::Sampler(_) => vk::DescriptorType::SAMPLER,
+    })
+}
+
+fn spirv(vulkan: &Vulkan, kernel: &Kernel) -> Result<(Vec<u32>, CString)> {
+    let refused = |error: &dyn std::fmt::Display| {
+        Error::from(ErrorKind::Rejected { message: format!("shader `{}`: {error}", kernel.name()) })
+    };
+    let mut options = vulkan.options(kernel.checks());
+    for (binding, slot) in (0..).zip(kernel.variables().iter().filter_map(|variable| variable.slot))
+    {
+        let place = spv::BindingInfo { descriptor_set: 0, binding, ..Default::default() };
+        options
+            .binding_map
+            .insert(naga::ResourceBinding { group: slot.group, binding: slot.binding }, place);
+    }
+    let module = kernel.module();
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+        .validate(module)
+        .map_err(|e| refused(&e))?;
+    let words = spv::write_vec(module, &info, &options, None).map_err(|e| refused(&e))?;
+    Ok((words, CString::new(module.entry_points[0].name.as_str()).map_err(|e| refused(&e))?))
+}
+
+impl Pipeline {
+    fn build(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
+        let (words, entry) = spirv(vulkan, kernel)?;
+        let immediate =
+            kernel.variables().iter().find(|variable| variable.space == Space::Immediate);
+        // Dropping this destroys what has been made so far.
+        let mut pipeline = Self {
+            vulkan: vulkan.clone(),
+            raw: vk::Pipeline::null(),
+            layout: vk::PipelineLayout::null(),
+            set_layout: vk::DescriptorSetLayout::null(),
+            descriptors: kernel
+                .variables()
+                .iter()
+                .filter_map(|v| descriptor_type(v.space))
+                .collect(),
+            immediate_bytes: immediate
+                .map_or(0, |v| v.layout.size_bytes.next_multiple_of(4) as usize),
+        };
+        let stage_flags = vk::ShaderStageFlags::COMPUTE;
+        let binding = |(binding, &descriptor_type)| vk::DescriptorSetLayoutBinding {
+            binding,
+            descriptor_type,
+            descriptor_count: 1,
+            stage_flags,
+            ..Default::default()
+        };
+        let bindings: Vec<_> = (0..).zip(&pipeline.descriptors).map(binding).collect();
+        let size = pipeline.immediate_bytes as u32;
+        let immediates =
+            (size > 0).then_some(vk::PushConstantRange { stage_flags, offset: 0, size });
+        let device = &vulkan.device;
+        // SAFETY: wgpu has accepted this kernel, so it is within the device's features and limits, and
+        // the guard's is within every device's. The layouts are made from the same variables as the code.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            pipeline.set_layout =
+                device.create_descriptor_set_layout(&info, None).map_err(failure)?;
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(std::slice::from_ref(&pipeline.set_layout))
+                .push_constant_ranges(immediates.as_slice());
+            pipeline.layout = device.create_pipeline_layout(&info, None).map_err(failure)?;
+            let module = device
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
+                .map_err(failure)?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .flags(vulkan.stage_flags)
+                .stage(stage_flags)
+                .module(module)
+                .name(&entry);
+            let info =
+                vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
+            let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            device.destroy_shader_module(module, None);
+            pipeline.raw = created.map_err(|(_, result)| failure(result))?[0];
+        }
+        Ok(pipeline)
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let device = &self.vulkan.device;
+        // SAFETY: every bake that uses it owns it, and Vulkan ignores a null handle.
+        unsafe {
+            device.destroy_pipeline(self.raw, None);
+            device.destroy_pipeline_layout(self.layout, None);
+            device.destroy_descriptor_set_layout(self.set_layout, None);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Stands in for `baked` on the platforms where wgpu has no Vulkan.
+
+use std::sync::Arc;
+
+use super::WgpuBackend;
+use super::run::WgpuRun;
+use crate::backend::Baked;
+use crate::inputs::Supplied;
+use crate::plan::Plan;
+use crate::{Result, Statistics};
+
+const REASON: &str = "only Vulkan can replay a command buffer";
+
+pub(super) struct Baker;
+
+impl Baker {
+    pub(super) fn new(_: &wgpu::Device) -> Self {
+        Self
+    }
+
+    pub(super) fn obstacle(&self, _: &Plan) -> Option<String> {
+        Some(REASON.to_owned())
+    }
+
+    pub(super) fn report(&self, _: &mut Statistics) {}
+}
+
+#[derive(Default)]
+pub(super) struct Bakes;
+
+impl Bakes {
+    pub(super) fn forget(&mut self, _: &[u64]) {}
+
+    pub(super) fn clear(&mut self) {}
+}
+
+impl WgpuBackend {
+    pub(super) fn bake_plan(&self, _: &Plan, _: u64) -> Result<Baked> {
+        Err(self.gpu.failure(REASON))
+    }
+
+    pub(super) fn start_baked_run(
+        &self,
+        plan: &Plan,
+        _: &Baked,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Result<Arc<WgpuRun>> {
+        self.start_run(plan, supplied, available_bytes)
+    }
+}
