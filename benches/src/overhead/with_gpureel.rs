@@ -5,6 +5,7 @@ use gpureel::{Download, Downloads, Engine, Input, Inputs, Program, Recording, Sh
 use super::Contender;
 use super::workload::{THREADS, Workload};
 use crate::Result;
+use crate::measure::{median, seconds};
 
 pub struct WithGpureel {
     engine: Engine,
@@ -17,18 +18,55 @@ pub struct WithGpureel {
 
 impl WithGpureel {
     pub fn recording(workload: Workload) -> Result<Self> {
-        let (engine, shaders) = (Engine::new()?, workload.shaders()?);
+        Self::on(Engine::new()?, workload)
+    }
+
+    fn on(engine: Engine, workload: Workload) -> Result<Self> {
+        let shaders = workload.shaders()?;
         Ok(Self { engine, workload, shaders, compiled: None, tickets: Vec::new(), downloads: None })
     }
 
-    /// Only for a workload with no inline values, which a program would fix.
-    pub fn program(workload: Workload) -> Result<Self> {
-        let mut this = Self::recording(workload)?;
-        let mut rec = Recording::new();
-        let seeds = rec.input("seeds", workload.chains * THREADS);
-        this.tickets = workload.record(&mut rec, &this.shaders, seeds.buffer(), 0);
-        this.compiled = Some((this.engine.compile(&rec)?, seeds));
+    pub fn program(workload: Workload, bakes: bool) -> Result<Self> {
+        let mut this = Self::on(Engine::builder().bake(bakes).build()?, workload)?;
+        this.compile(bakes)?;
         Ok(this)
+    }
+
+    /// Gives the seconds that the engine took.
+    fn compile(&mut self, bakes: bool) -> Result<f64> {
+        let mut rec = Recording::new();
+        let seeds = rec.input("seeds", self.workload.chains * THREADS);
+        self.tickets = self.workload.record(&mut rec, &self.shaders, seeds.buffer(), 0);
+        let (program, time) = seconds(|| Ok(self.engine.compile(&rec)?))?;
+        if program.is_baked() != bakes {
+            return Err(format!("the program is not baked: {:?}", program.why_not_baked()).into());
+        }
+        self.compiled = Some((program, seeds));
+        Ok(time)
+    }
+}
+
+/// Median seconds of `Engine::compile`.
+pub struct CompileTimes {
+    /// On an engine that has wgpu's pipelines and the buffers, but has baked nothing.
+    pub first: f64,
+    /// For the same recording again.
+    pub later: f64,
+}
+
+impl CompileTimes {
+    pub fn of(workload: Workload, bakes: bool) -> Result<Self> {
+        let (mut first, mut later) = (Vec::new(), Vec::new());
+        for _ in 0..3 {
+            let mut this = WithGpureel::on(Engine::builder().bake(bakes).build()?, workload)?;
+            this.submit(&vec![0; workload.chains * THREADS], 0)?;
+            this.read(&mut vec![0; workload.chains * THREADS])?;
+            first.push(this.compile(bakes)?);
+            for _ in 0..5 {
+                later.push(this.compile(bakes)?);
+            }
+        }
+        Ok(Self { first: median(first), later: median(later) })
     }
 }
 
@@ -54,7 +92,9 @@ impl Contender for WithGpureel {
         Ok(())
     }
 
-    fn passes_per_run(&self) -> Option<f64> {
+    fn fixes_inline_values(&self) -> bool { self.compiled.is_some() }
+
+fn passes_per_run(&self) -> Option<f64> {
         let statistics = self.engine.statistics();
         Some(statistics.passes as f64 / statistics.runs as f64)
     }

@@ -10,6 +10,7 @@
 mod allocations;
 mod api;
 mod authoring;
+mod baking;
 mod bindings;
 mod bounds;
 mod cases;
