@@ -81,7 +81,13 @@ pub fn run() -> Result {
 
 fn compare(workload: Workload, runs_per_round: usize, bakes: bool) -> Result<Results> {
     let Workload { chains, depth, is_varied } = workload;
-    let entry = |name, contender, runs_per_round| Entry { name, contender, runs_per_round, host: Vec::new(), end_to_end: Vec::new() };
+    let entry = |name, contender, runs_per_round| Entry {
+        name,
+        contender,
+        runs_per_round,
+        host: Vec::new(),
+        end_to_end: Vec::new(),
+    };
     let slow_runs = runs_per_round.div_ceil(5);
     let mut entries = vec![
         entry("direct", Box::new(ByHand::new(workload, Style::Direct)?), slow_runs),
@@ -95,21 +101,32 @@ fn compare(workload: Workload, runs_per_round: usize, bakes: bool) -> Result<Res
     }
     #[cfg(any(windows, target_os = "linux"))]
     if bakes && !is_varied {
-        entries.push(entry(HAND_BAKED, Box::new(hand_baked::HandBaked::new(workload)?), runs_per_round));
+        entries.push(entry(
+            HAND_BAKED,
+            Box::new(hand_baked::HandBaked::new(workload)?),
+            runs_per_round,
+        ));
     }
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..ROUNDS {
         entries.iter_mut().try_for_each(|entry| take_turn(entry, workload, &mut random))?;
     }
 
-    let kind = if is_varied { "zeroed buffers, 8 shaders, inline values" } else { "scratch buffers" };
+    let kind =
+        if is_varied { "zeroed buffers, 8 shaders, inline values" } else { "scratch buffers" };
     println!("\n{chains} x {depth} dispatches, {kind}");
     println!("  {:<18} {:>10} {:>16} {:>8}", "", "host us", "end to end us", "passes");
     let mut results = Results::new();
     for entry in entries {
         let (host, end_to_end) = (median(entry.host), median(entry.end_to_end));
-        let passes = entry.contender.passes_per_run().map_or(String::new(), |passes| passes.to_string());
-        println!("  {:<18} {:>10.0} {:>16.0} {passes:>8}", entry.name, host * 1e6, end_to_end * 1e6);
+        let passes =
+            entry.contender.passes_per_run().map_or(String::new(), |passes| passes.to_string());
+        println!(
+            "  {:<18} {:>10.0} {:>16.0} {passes:>8}",
+            entry.name,
+            host * 1e6,
+            end_to_end * 1e6
+        );
         results.insert(entry.name, Times { host, end_to_end });
     }
     Ok(results)
@@ -132,7 +149,8 @@ fn take_turn(entry: &mut Entry, workload: Workload, random: &mut fastrand::Rng) 
 }
 
 fn judge(workload: Workload, results: &Results) {
-    let [direct, tuned, recording, program] = ["direct", "tuned", "run_recording", PORTABLE].map(|name| results[name]);
+    let [direct, tuned, recording, program] =
+        ["direct", "tuned", "run_recording", PORTABLE].map(|name| results[name]);
     let host_target = if workload.is_varied { 1.5 } else { 1.3 };
     at_most("run_recording / tuned, host", recording.host / tuned.host, host_target);
     if workload.is_varied {
@@ -162,9 +180,19 @@ fn judge_baking(workload: Workload, results: &Results, shortest_host: f64) -> Re
 
     let (without, with) = (CompileTimes::of(workload, false)?, CompileTimes::of(workload, true)?);
     let saved = portable.end_to_end - baked.end_to_end;
-    for (what, cost) in [("with new pipelines", with.first - without.first), ("with known ones", with.later - without.later)] {
-        let replays = if saved > 0.0 { format!("{:.0}", (cost / saved).ceil().max(1.0)) } else { "no".to_owned() };
-        println!("  baking {what} adds {:.0} us to compile, which {replays} replays repay", cost * 1e6);
+    for (what, cost) in [
+        ("with new pipelines", with.first - without.first),
+        ("with known ones", with.later - without.later),
+    ] {
+        let replays = if saved > 0.0 {
+            format!("{:.0}", (cost / saved).ceil().max(1.0))
+        } else {
+            "no".to_owned()
+        };
+        println!(
+            "  baking {what} adds {:.0} us to compile, which {replays} replays repay",
+            cost * 1e6
+        );
     }
     Ok(())
 }

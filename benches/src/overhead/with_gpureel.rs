@@ -92,9 +92,11 @@ impl Contender for WithGpureel {
         Ok(())
     }
 
-    fn fixes_inline_values(&self) -> bool { self.compiled.is_some() }
+    fn fixes_inline_values(&self) -> bool {
+        self.compiled.is_some()
+    }
 
-fn passes_per_run(&self) -> Option<f64> {
+    fn passes_per_run(&self) -> Option<f64> {
         let statistics = self.engine.statistics();
         Some(statistics.passes as f64 / statistics.runs as f64)
     }

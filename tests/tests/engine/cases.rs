@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gpureel::{Engine, ErrorKind, Job, JobArguments, Result};
+use gpureel::{Downloads, Engine, ErrorKind, Inputs, Job, JobArguments, JobInstance, Result};
 use gpureel_tests::TestEngine;
 
 use crate::support::plain;
@@ -24,20 +24,39 @@ fn cases() -> Vec<PathBuf> {
 /// Fails the test if a download differs, and gives the error if the engine refuses the file.
 fn run(engine: &Engine, file: &Path) -> Result<()> {
     let instance = Job::load(file).unwrap().record(&JobArguments::new()).unwrap();
-    let downloads = engine.run_recording(instance.recording())?;
+    check(file, &instance, &engine.run_recording(instance.recording())?);
+    Ok(())
+}
+
+fn check(file: &Path, instance: &JobInstance, downloads: &Downloads) {
     for output in instance.outputs() {
         let expectation = output.expectation().unwrap().unwrap();
         if let Err(mismatch) = expectation.check(&downloads.view(output.download()).unwrap()) {
             panic!("{}: {mismatch}", file.display());
         }
     }
-    Ok(())
 }
 
 #[test]
 fn cases_pass_optimised() {
     let engine = TestEngine::start();
     cases().iter().for_each(|file| run(&engine, file).unwrap());
+}
+
+#[test]
+fn cases_pass_baked_but_for_those_that_need_a_render_pass() {
+    let engine = TestEngine::start();
+    let mut portable = Vec::new();
+    for file in cases() {
+        let instance = Job::load(&file).unwrap().record(&JobArguments::new()).unwrap();
+        let program = engine.compile(instance.recording()).unwrap();
+        // The second finds the memory as the first left it.
+        (0..2).for_each(|_| check(&file, &instance, &program.run(&Inputs::new()).unwrap()));
+        portable.extend(program.why_not_baked().map(|reason| (file, reason.to_owned())));
+    }
+    assert_eq!(engine.statistics().baked_runs as usize, 2 * (cases().len() - portable.len()));
+    portable.retain(|(_, reason)| !reason.starts_with("it has"));
+    assert_eq!(portable, []);
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use gpureel::{Engine, Format, Grid, ImageDesc, Inputs, Recording};
-use gpureel_tests::{Checks, TestEngine, assert_no_validation_errors, increment, next, open_device};
+use gpureel_tests::{
+    Checks, TestEngine, assert_no_validation_errors, increment, next, open_device,
+};
 
 use super::{bake, replay};
 use crate::images::next_texel;
@@ -28,7 +30,12 @@ fn nothing_is_freed_while_a_replay_runs_whatever_is_dropped() {
             let was_running = !downloads.is_ready();
             assert_eq!(engine.statistics().baked_runs, 1);
             engine.trim();
-            let mut owners: Vec<Box<dyn Any>> = vec![Box::new(program), Box::new(engine), Box::new(state), Box::new((device, queue))];
+            let mut owners: Vec<Box<dyn Any>> = vec![
+                Box::new(program),
+                Box::new(engine),
+                Box::new(state),
+                Box::new((device, queue)),
+            ];
             owners.rotate_left(first_dropped);
             drop(owners);
             if first_dropped % 2 == 0 {
@@ -55,10 +62,15 @@ fn ten_thousand_programs_leave_nothing_behind() {
         drop(program);
         if index % 1000 == 999 {
             let held = engine.statistics();
-            marks.push((held.live_bakes, held.transient_bytes, held.staging_bytes, held.buffers_created));
+            marks.push((
+                held.live_bakes,
+                held.transient_bytes,
+                held.staging_bytes,
+                held.buffers_created,
+            ));
         }
     }
-    
+
     assert!(marks.iter().all(|mark| *mark == marks[0] && mark.0 == 0), "{marks:?}");
     assert_eq!(engine.statistics().bakes_made, 10_000);
 }
@@ -133,7 +145,8 @@ fn threads_replay_one_program_and_trim_its_engine_at_once() {
     let work = |thread: u32| {
         let own = engine.persistent::<u32>(1).unwrap();
         for value in (0..40).map(|run| 100 * thread + run) {
-            let downloads = program.run(&Inputs::new().with(data, &[value]).with(port, &own)).unwrap();
+            let downloads =
+                program.run(&Inputs::new().with(data, &[value]).with(port, &own)).unwrap();
             assert_eq!(downloads.read(out).unwrap(), [value + 3]);
             if value % 17 == 0 {
                 engine.trim();

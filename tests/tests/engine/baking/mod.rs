@@ -1,6 +1,7 @@
 //! Programs that replay baked commands.
 
 mod lifetimes;
+mod operations;
 mod paths;
 mod ports;
 mod safety;

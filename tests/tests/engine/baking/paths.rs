@@ -45,13 +45,19 @@ fn what_cannot_be_baked_says_why_and_runs_all_the_same() {
     let mut rec = Recording::new();
     let depth = rec.image(row_of(Format::Depth32Float));
     rec.download_image::<f32>(depth);
-    assert_eq!(engine.compile(&rec).unwrap().why_not_baked(), Some("it has a depth, stencil or multisampled image"));
+    assert_eq!(
+        engine.compile(&rec).unwrap().why_not_baked(),
+        Some("it has a depth, stencil or multisampled image")
+    );
 
     let mut rec = Recording::new();
     let image = rec.image(row());
     rec.clear_image(image.cast(Format::Rgba8UnormSrgb), [0.2; 4]);
     rec.download_image::<u8>(image);
-    assert_eq!(engine.compile(&rec).unwrap().why_not_baked(), Some("it clears an image through a view in another format"));
+    assert_eq!(
+        engine.compile(&rec).unwrap().why_not_baked(),
+        Some("it clears an image through a view in another format")
+    );
     assert_eq!(engine.statistics().bakes_made, 0);
 }
 
@@ -85,10 +91,13 @@ fn a_replay_allocates_the_same_at_any_length_whatever_its_inline_values() {
         let mut rec = Recording::new();
         let (first, given) = (rec.upload(vec![0u32; 1024]), rec.param::<u32>("given"));
         let total = chain(&mut rec, &next(), first, steps as usize).slice(..1);
-        (0..steps).for_each(|step| rec.dispatch(&add, Grid::groups(1), (total, Binding::inline(step), given)));
+        (0..steps).for_each(|step| {
+            rec.dispatch(&add, Grid::groups(1), (total, Binding::inline(step), given))
+        });
         let (out, program) = (rec.download(total), bake(&engine, &rec));
         let run = |_| {
-            let (downloads, size_bytes) = allocations::count(|| program.run(&Inputs::new().with(given, 2)));
+            let (downloads, size_bytes) =
+                allocations::count(|| program.run(&Inputs::new().with(given, 2)));
             assert_eq!(downloads.unwrap().read(out).unwrap(), [steps * steps]);
             size_bytes
         };

@@ -21,7 +21,8 @@ fn runs_in_flight_each_keep_their_own_inputs_and_parameters() {
          }",
     );
     let mut rec = Recording::new();
-    let (data, scale, offset) = (rec.input::<u32>("data", 2), rec.param::<u32>("scale"), rec.param::<u32>("offset"));
+    let (data, scale, offset) =
+        (rec.input::<u32>("data", 2), rec.param::<u32>("scale"), rec.param::<u32>("offset"));
     let bytes = rec.input::<u8>("bytes", 3);
     rec.dispatch(&mix, Grid::groups(2), (data.buffer(), scale, Binding::inline(1u32)));
     rec.dispatch(&mix, Grid::groups(2), (data.buffer(), Binding::inline(10u32), offset));
@@ -31,7 +32,15 @@ fn runs_in_flight_each_keep_their_own_inputs_and_parameters() {
         let program = bake(&engine, &rec);
         let run = |n: u32| {
             let (values, small) = ([n, 1], [n as u8; 3]);
-            replay(&engine, &program, &Inputs::new().with(data, &values).with(scale, n).with(offset, 100 * n).with(bytes, &small))
+            replay(
+                &engine,
+                &program,
+                &Inputs::new()
+                    .with(data, &values)
+                    .with(scale, n)
+                    .with(offset, 100 * n)
+                    .with(bytes, &small),
+            )
         };
         let runs: Vec<_> = (0..20).map(run).collect();
         for (n, downloads) in (0..20u32).zip(&runs).rev() {
@@ -48,9 +57,11 @@ fn swapping_two_imports_bakes_each_way_once() {
     let (from, to) = (rec.external::<u32>("from", 2), rec.external::<u32>("to", 2));
     rec.dispatch(&next(), Grid::threads(2), (from.buffer(), to.buffer()));
     let (out, program) = (rec.download(to.buffer()), bake(&engine, &rec));
-    let buffers = [(); 2].map(|()| host_buffer(&engine, 8, BufferUsages::STORAGE | BufferUsages::COPY_SRC));
+    let buffers =
+        [(); 2].map(|()| host_buffer(&engine, 8, BufferUsages::STORAGE | BufferUsages::COPY_SRC));
     for frame in 0..50 {
-        let inputs = Inputs::new().with(from, &buffers[frame % 2]).with(to, &buffers[1 - frame % 2]);
+        let inputs =
+            Inputs::new().with(from, &buffers[frame % 2]).with(to, &buffers[1 - frame % 2]);
         assert_eq!(program.run(&inputs).unwrap().read(out).unwrap(), [frame as u32 + 1; 2]);
     }
     assert_eq!((engine.statistics().bakes_made, engine.statistics().baked_runs), (2, 48));
@@ -62,10 +73,15 @@ fn imports_that_seldom_return_are_never_baked() {
     let port = rec.external::<u32>("data", 1);
     rec.dispatch(&increment(), Grid::threads(1), port.buffer());
     let (out, program) = (rec.download(port.buffer()), bake(&engine, &rec));
-    let ring: Vec<_> = (0..40).map(|_| host_buffer(&engine, 4, BufferUsages::STORAGE | BufferUsages::COPY_SRC)).collect();
+    let ring: Vec<_> = (0..40)
+        .map(|_| host_buffer(&engine, 4, BufferUsages::STORAGE | BufferUsages::COPY_SRC))
+        .collect();
     for round in 1..4 {
         for buffer in &ring {
-            assert_eq!(program.run(&Inputs::new().with(port, buffer)).unwrap().read(out).unwrap(), [round]);
+            assert_eq!(
+                program.run(&Inputs::new().with(port, buffer)).unwrap().read(out).unwrap(),
+                [round]
+            );
         }
     }
     assert_eq!(engine.statistics().bakes_made, 0);
@@ -78,8 +94,15 @@ fn replays_keep_their_order_among_the_hosts_own_work() {
     rec.dispatch(&increment(), Grid::threads(2), port.buffer());
     let program = bake(&engine, &rec);
     let (device, queue) = (engine.device().unwrap(), engine.queue().unwrap());
-    let buffer = host_buffer(&engine, 8, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
-    let (inputs, log) = (Inputs::new().with(port, &buffer), host_buffer(&engine, 80, BufferUsages::MAP_READ | BufferUsages::COPY_DST));
+    let buffer = host_buffer(
+        &engine,
+        8,
+        BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+    );
+    let (inputs, log) = (
+        Inputs::new().with(port, &buffer),
+        host_buffer(&engine, 80, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+    );
     for step in 0..10u32 {
         queue.write_buffer(&buffer, 0, &(100 * step).to_le_bytes());
         program.run(&inputs).unwrap();
@@ -104,16 +127,31 @@ fn wgpu_never_zeroes_what_a_replay_wrote() {
     rec.copy_to_image(data.buffer(), image.image());
     let program = bake(&engine, &rec);
     let kept_buffer = host_buffer(&engine, 32, BufferUsages::COPY_DST | BufferUsages::COPY_SRC);
-    let kept_image = host_texture(&engine, row_of(Format::R32Uint), TextureUsages::COPY_DST | TextureUsages::COPY_SRC);
-    let inputs = |values| Inputs::new().with(data, values).with(buffer, &kept_buffer).with(image, &kept_image);
+    let kept_image = host_texture(
+        &engine,
+        row_of(Format::R32Uint),
+        TextureUsages::COPY_DST | TextureUsages::COPY_SRC,
+    );
+    let inputs = |values| {
+        Inputs::new().with(data, values).with(buffer, &kept_buffer).with(image, &kept_image)
+    };
     program.run(&inputs(&[1u32; 4])).unwrap();
     replay(&engine, &program, &inputs(&[2, 3, 4, 5]));
 
     let mut read = Recording::new();
-    let (buffer, image) = (read.external::<u32>("buffer", 8), read.external_image("image", row_of(Format::R32Uint)));
+    let (buffer, image) =
+        (read.external::<u32>("buffer", 8), read.external_image("image", row_of(Format::R32Uint)));
     let outs = [read.download(buffer.buffer()), read.download_image::<u32>(image.image())];
-    let downloads = engine.run_recording_with(&read, &Inputs::new().with(buffer, &kept_buffer).with(image, &kept_image)).unwrap();
-    assert_eq!(outs.map(|out| downloads.read(out).unwrap()), [&[0, 0, 2, 3, 4, 5, 0, 0][..], &[2, 3, 4, 5]]);
+    let downloads = engine
+        .run_recording_with(
+            &read,
+            &Inputs::new().with(buffer, &kept_buffer).with(image, &kept_image),
+        )
+        .unwrap();
+    assert_eq!(
+        outs.map(|out| downloads.read(out).unwrap()),
+        [&[0, 0, 2, 3, 4, 5, 0, 0][..], &[2, 3, 4, 5]]
+    );
 }
 
 #[test]
@@ -128,20 +166,31 @@ fn a_texture_that_the_host_discarded_keeps_what_the_next_replay_writes() {
     };
     let ((_, port, write), (out, read_port, read)) = (step(false), step(true));
     let program = bake(&engine, &write);
-    let usages = TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING;
+    let usages = TextureUsages::RENDER_ATTACHMENT
+        | TextureUsages::STORAGE_BINDING
+        | TextureUsages::TEXTURE_BINDING;
     for usages in [usages, usages | TextureUsages::COPY_SRC] {
         let texture = host_texture(&engine, desc, usages);
         program.run(&Inputs::new().with(port, &texture)).unwrap();
 
         let view = texture.create_view(&Default::default());
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Discard };
-        let target = wgpu::RenderPassColorAttachment { view: &view, depth_slice: None, resolve_target: None, ops };
+        let target = wgpu::RenderPassColorAttachment {
+            view: &view,
+            depth_slice: None,
+            resolve_target: None,
+            ops,
+        };
         let mut encoder = engine.device().unwrap().create_command_encoder(&Default::default());
-        encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(target)], ..Default::default() });
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(target)],
+            ..Default::default()
+        });
         engine.queue().unwrap().submit([encoder.finish()]);
 
         replay(&engine, &program, &Inputs::new().with(port, &texture));
-        let downloads = engine.run_recording_with(&read, &Inputs::new().with(read_port, &texture)).unwrap();
+        let downloads =
+            engine.run_recording_with(&read, &Inputs::new().with(read_port, &texture)).unwrap();
         assert_eq!(downloads.read(out).unwrap(), [2; 4], "{usages:?}");
     }
 }
@@ -156,7 +205,10 @@ fn a_texture_that_only_a_pass_can_clear_stays_on_the_portable_path() {
     for (usages, baked_runs) in [(usages, 0), (usages | TextureUsages::COPY_DST, 2)] {
         let texture = host_texture(&engine, desc, usages);
         for _ in 0..3 {
-            assert_eq!(program.run(&Inputs::new().with(port, &texture)).unwrap().read(out).unwrap(), [7; 4]);
+            assert_eq!(
+                program.run(&Inputs::new().with(port, &texture)).unwrap().read(out).unwrap(),
+                [7; 4]
+            );
         }
         assert_eq!(engine.statistics().baked_runs, baked_runs);
     }

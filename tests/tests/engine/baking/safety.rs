@@ -29,7 +29,11 @@ fn shaders_that_stray_do_just_what_they_do_under_wgpu() {
     let data = rec.upload(vec![5u32; 128]);
     let image = rec.upload_image(ImageDesc::new(Format::R32Uint, [1, 1]), &[1000u32]);
     for _ in 0..2 {
-        rec.dispatch(&stray, Grid::groups(1), (data.slice(..8), Binding::inline([64u32, 0]), image));
+        rec.dispatch(
+            &stray,
+            Grid::groups(1),
+            (data.slice(..8), Binding::inline([64u32, 0]), image),
+        );
     }
     let (out, engine) = (rec.download(data), TestEngine::start());
     let baked = replay(&engine, &bake(&engine, &rec), &Inputs::new()).read(out).unwrap();
@@ -47,20 +51,32 @@ fn an_indirect_grid_past_the_limit_does_nothing() {
     let engine = with_limits(|limits| limits.max_compute_workgroups_per_dimension = 100);
     let mut rec = Recording::new();
     let (counts, own) = (rec.external::<u32>("counts", 80), rec.input::<u32>("own", 3));
-    let totals = [counts.buffer().slice(1..), counts.buffer().slice(77..), own.buffer()].map(|counts| {
-        let total = rec.buffer::<u32>(1);
-        rec.dispatch(&count, Grid::indirect(counts), total);
-        rec.download(total)
-    });
+    let totals =
+        [counts.buffer().slice(1..), counts.buffer().slice(77..), own.buffer()].map(|counts| {
+            let total = rec.buffer::<u32>(1);
+            rec.dispatch(&count, Grid::indirect(counts), total);
+            rec.download(total)
+        });
     let program = bake(&engine, &rec);
     let buffer = host_buffer(&engine, 320, BufferUsages::INDIRECT | BufferUsages::COPY_DST);
-    let cases = [([1, 1, 1], 1), ([100, 2, 1], 200), ([101, 1, 1], 0), ([1, 1, u32::MAX], 0), ([0, 5, 5], 0), ([2, 3, 4], 24)];
+    let cases = [
+        ([1, 1, 1], 1),
+        ([100, 2, 1], 200),
+        ([101, 1, 1], 0),
+        ([1, 1, u32::MAX], 0),
+        ([0, 5, 5], 0),
+        ([2, 3, 4], 24),
+    ];
     for (grid, groups) in cases {
         let queue = engine.queue().unwrap();
         queue.write_buffer(&buffer, 4, bytemuck::bytes_of(&grid));
         queue.write_buffer(&buffer, 308, bytemuck::bytes_of(&[3u32, 1, 1]));
         let downloads = program.run(&Inputs::new().with(counts, &buffer).with(own, &grid)).unwrap();
-        assert_eq!(totals.map(|total| downloads.read(total).unwrap()[0]), [groups, 3, groups], "{grid:?}");
+        assert_eq!(
+            totals.map(|total| downloads.read(total).unwrap()[0]),
+            [groups, 3, groups],
+            "{grid:?}"
+        );
     }
     assert_eq!(engine.statistics().baked_runs, 5);
 }
@@ -75,7 +91,10 @@ fn new_scratch_memory_holds_nothing_of_anyone_elses() {
     engine.trim();
 
     let mut rec = Recording::new();
-    let (buffer, image) = (rec.scratch::<u32>(1 << 17), rec.scratch_image(ImageDesc::new(Format::R32Uint, [64, 64]).with_mips(2)));
+    let (buffer, image) = (
+        rec.scratch::<u32>(1 << 17),
+        rec.scratch_image(ImageDesc::new(Format::R32Uint, [64, 64]).with_mips(2)),
+    );
     let outs = [rec.download_image::<u32>(image), rec.download(buffer)];
     let downloads = replay(&engine, &bake(&engine, &rec), &Inputs::new());
     assert!(outs.iter().all(|&out| downloads.view(out).unwrap().iter().all(|&word| word == 0)));
@@ -137,7 +156,11 @@ fn images_are_sampled_cleared_and_copied_as_under_wgpu() {
     let mut rec = Recording::new();
     let desc = ImageDesc::new(Format::Rgba8Unorm, [5, 3]).with_mips(2);
     let source = rec.upload_image(desc, crate::images::pattern(68));
-    let samplers = [Sampler::NEAREST, Sampler::LINEAR.address(gpureel::AddressMode::Repeat), Sampler::LINEAR.anisotropy(4).address(gpureel::AddressMode::MirrorRepeat)];
+    let samplers = [
+        Sampler::NEAREST,
+        Sampler::LINEAR.address(gpureel::AddressMode::Repeat),
+        Sampler::LINEAR.anisotropy(4).address(gpureel::AddressMode::MirrorRepeat),
+    ];
     let result = rec.image(desc.with_layers(4));
     rec.clear_image(result.layer(3), [0.2, 0.4, 0.6, 1.0]);
     for (layer, sampler) in (0..).zip(samplers) {
@@ -151,7 +174,10 @@ fn images_are_sampled_cleared_and_copied_as_under_wgpu() {
         let (portable, program) = (engine.run_recording(&rec).unwrap(), bake(&engine, &rec));
         for _ in 0..2 {
             let baked = replay(&engine, &program, &Inputs::new());
-            assert_eq!(outs.map(|out| baked.read(out).unwrap()), outs.map(|out| portable.read(out).unwrap()));
+            assert_eq!(
+                outs.map(|out| baked.read(out).unwrap()),
+                outs.map(|out| portable.read(out).unwrap())
+            );
             assert_eq!(baked.read(outs[1]).unwrap(), (-3i32).to_le_bytes().repeat(6));
         }
     }

@@ -98,7 +98,7 @@ fn indirect_draws_take_the_arguments_that_a_dispatch_left() {
         let (target, vertices) = set_up(&mut rec);
         // Once raised by one: a point at vertex 0, none, and one at vertex 2.
         let arguments = rec.upload(
-            &[[1u32, 1, 0, 0], [1, 0, 1, 0], [1, 1, 2, 0]]
+            [[1u32, 1, 0, 0], [1, 0, 1, 0], [1, 1, 2, 0]]
                 .concat()
                 .iter()
                 .map(|n| n.wrapping_sub(1))

@@ -49,7 +49,8 @@ fn a_dispatch_reads_one_level_or_layer_of_an_image_and_writes_another() {
 fn a_view_takes_the_dimension_of_its_variable() {
     let engine = TestEngine::start();
     let layers = ImageDesc::new(Format::R8Uint, [1, 1]).with_layers(13);
-    let cases: [(_, _, fn(ImageProxy) -> ImageProxy, _, _); 5] = [
+    type View = fn(ImageProxy) -> ImageProxy;
+    let cases: [(_, _, View, _, _); 5] = [
         (
             "texture_1d<u32>",
             ImageDesc::new_1d(Format::R8Uint, 13),

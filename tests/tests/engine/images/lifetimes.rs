@@ -126,7 +126,7 @@ fn a_frame_creates_nothing_once_warm_though_its_imports_swap() {
     };
     (0..4).for_each(|index| _ = frame(index));
     let warm = created(engine.statistics());
-    assert_eq!((4..400).map(frame).last(), Some(800));
+    (4..400).for_each(|index| assert_eq!(frame(index), 2 * index as u32 + 2));
     assert_eq!(created(engine.statistics()), warm);
 }
 
