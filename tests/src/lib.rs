@@ -50,6 +50,7 @@ pub fn increment() -> Shader {
 #[doc = include_str!("../../docs/operations.md")]
 #[doc = include_str!("../../docs/images.md")]
 #[doc = include_str!("../../docs/draws.md")]
+#[doc = include_str!("../../docs/baking.md")]
 #[doc = include_str!("../../docs/embedding.md")]
 #[doc = include_str!("../../docs/shaders.md")]
 struct Manual;

@@ -25,6 +25,7 @@ mod imports;
 mod native;
 mod object;
 mod pipelines;
+mod resources;
 mod run;
 mod staging;
 mod store;
@@ -45,8 +46,7 @@ use crate::plan::work::ImageClass;
 use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
-use baked::{Baker, Bakes};
-use bind_groups::BindGroups;
+use baked::Baker;
 #[cfg(target_family = "wasm")]
 use browser as platform;
 use claims::{Claim, Claims, Delivery};
@@ -60,6 +60,7 @@ use native as platform;
 use object::Object;
 use pipelines::{Pipeline, Pipelines, Wanted};
 use platform::Waiter;
+use resources::Resources;
 use run::WgpuRun;
 use staging::{Staging, StagingPool};
 use store::{Demand, Store, User};
@@ -88,14 +89,6 @@ pub(crate) struct WgpuBackend {
 }
 
 #[derive(Default)]
-struct Resources {
-    store: Store,
-    bind_groups: BindGroups,
-    bakes: Bakes,
-    claims: Claims,
-}
-
-#[derive(Default)]
 struct History {
     in_flight: VecDeque<InFlight>,
     runs: u64,
@@ -120,28 +113,6 @@ impl History {
         self.runs += 1;
         self.submits += submits;
         self.in_flight.push_back(run);
-    }
-}
-
-impl Resources {
-    /// Lets `change` drop objects, and then drops whatever would keep them alive.
-    fn change_store<T>(&mut self, change: impl FnOnce(&mut Store, &mut Vec<u64>) -> T) -> T {
-        let mut dropped = Vec::new();
-        let result = change(&mut self.store, &mut dropped);
-        self.forget(&dropped);
-        result
-    }
-
-    fn forget(&mut self, object_ids: &[u64]) {
-        self.bind_groups.forget(object_ids);
-        self.bakes.forget(object_ids);
-    }
-
-    /// Drops all that refers to an import, and every bind group and bake.
-    fn forget_imports(&mut self) {
-        self.bind_groups.clear();
-        self.bakes.clear();
-        self.store.imports = Default::default();
     }
 }
 

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 
-use super::super::object::Object;
-use super::super::staging::Staging;
-use super::super::store::Demand;
 use super::barriers::Barrier;
 use super::descriptors::Sampler;
 use super::pipeline::Pipeline;
 use super::vulkan::{Vulkan, buffer_handle};
 use crate::Result;
+use crate::backend::wgpu::object::Object;
+use crate::backend::wgpu::staging::Staging;
+use crate::backend::wgpu::store::Demand;
 
 /// One step of a replay. Staging memory differs from run to run, so copies to and from it cannot be
 /// baked, and part the baked commands.

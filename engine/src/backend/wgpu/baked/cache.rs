@@ -51,7 +51,7 @@ impl Variants {
 
 /// The variants of every program of an engine.
 #[derive(Default)]
-pub(in super::super) struct Bakes {
+pub(in crate::backend::wgpu) struct Bakes {
     programs: Vec<Weak<Variants>>,
 }
 
@@ -66,13 +66,13 @@ impl Bakes {
     }
 
     /// Drops the bakes that would keep these objects alive.
-    pub(in super::super) fn forget(&mut self, object_ids: &[u64]) {
+    pub(in crate::backend::wgpu) fn forget(&mut self, object_ids: &[u64]) {
         if !object_ids.is_empty() {
             self.drop_if(|bake| object_ids.iter().any(|&id| bake.uses(id)));
         }
     }
 
-    pub(in super::super) fn clear(&mut self) {
+    pub(in crate::backend::wgpu) fn clear(&mut self) {
         self.drop_if(|_| true);
     }
 

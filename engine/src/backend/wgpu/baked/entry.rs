@@ -11,14 +11,14 @@ use wgpu::{
     BufferTransition, BufferUses, CommandEncoder, TextureTransition, TextureUsages, TextureUses,
 };
 
-use super::super::device::Gpu;
-use super::super::formats::from_wgpu;
-use super::super::images::Image;
-use super::super::object::{Object, Raw};
-use super::super::staging::Staging;
 use super::bake::Bake;
 use super::vulkan::{buffer_handle, image_handle};
 use crate::Result;
+use crate::backend::wgpu::device::Gpu;
+use crate::backend::wgpu::formats::from_wgpu;
+use crate::backend::wgpu::images::Image;
+use crate::backend::wgpu::object::{Object, Raw};
+use crate::backend::wgpu::staging::Staging;
 use crate::plan::work::View;
 
 /// A buffer for [`touch`], if any of `objects` may need it.

@@ -33,7 +33,7 @@ mod obstacles;
 mod pipeline;
 mod record;
 mod replay;
-mod texels;
+
 mod vulkan;
 
 use std::sync::Arc;

@@ -3,22 +3,22 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::super::WgpuBackend;
-use super::super::claims::Delivery;
-use super::super::encode::Passes;
-use super::super::run::WgpuRun;
-use super::super::store::{Demand, User};
 use super::bake::Bake;
 use super::cache::{PortSet, Variant};
 use super::record::{Source, record};
 use super::{BakedProgram, entry, obstacles};
 use crate::Result;
 use crate::backend::Baked;
+use crate::backend::wgpu::WgpuBackend;
+use crate::backend::wgpu::claims::Delivery;
+use crate::backend::wgpu::encode::Passes;
+use crate::backend::wgpu::run::WgpuRun;
+use crate::backend::wgpu::store::{Demand, User};
 use crate::inputs::{Imported, Supplied};
 use crate::plan::Plan;
 
 impl WgpuBackend {
-    pub(in super::super) fn start_baked_run(
+    pub(in crate::backend::wgpu) fn start_baked_run(
         &self,
         plan: &Plan,
         baked: &Baked,
