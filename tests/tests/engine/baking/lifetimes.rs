@@ -47,10 +47,19 @@ fn nothing_is_freed_while_a_replay_runs_whatever_is_dropped() {
     }
 }
 
+#[cfg(target_os = "linux")]
+fn resident_kib() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim_end_matches("kB").trim().parse().unwrap()
+}
+
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "measures the whole process's memory: run it alone"]
 fn ten_thousand_programs_leave_nothing_behind() {
     let (engine, step) = (unvalidated(), next());
-    let mut marks = Vec::new();
+        let (mut marks, mut resident) = (Vec::new(), Vec::new());
     for index in 0..10_000u32 {
         let mut rec = Recording::new();
         let first = rec.upload(&[index]);
@@ -61,7 +70,8 @@ fn ten_thousand_programs_leave_nothing_behind() {
         }
         drop(program);
         if index % 1000 == 999 {
-            let held = engine.statistics();
+                        let held = engine.statistics();
+            resident.push(resident_kib());
             marks.push((
                 held.live_bakes,
                 held.transient_bytes,
@@ -72,7 +82,9 @@ fn ten_thousand_programs_leave_nothing_behind() {
     }
 
     assert!(marks.iter().all(|mark| *mark == marks[0] && mark.0 == 0), "{marks:?}");
-    assert_eq!(engine.statistics().bakes_made, 10_000);
+        assert_eq!(engine.statistics().bakes_made, 10_000);
+    // This sees the driver's own objects: 128 bytes for each program would show.
+    assert!(resident[9] < resident[1] + 1000, "{resident:?} KiB");
 }
 
 #[test]
