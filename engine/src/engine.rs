@@ -239,7 +239,7 @@ impl Engine {
     ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
         while let Some(earlier) =
-            self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
+            self.0.backend.run_in_the_way(plan, baked, &supplied, self.budget().available_bytes())
         {
             blocking::allow("`run_recording_async` or `Program::run_async`")?;
             earlier.wait(None)?;
@@ -255,7 +255,7 @@ impl Engine {
     ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
         while let Some(earlier) =
-            self.0.backend.run_in_the_way(plan, self.budget().available_bytes())
+            self.0.backend.run_in_the_way(plan, baked, &supplied, self.budget().available_bytes())
         {
             earlier.ended().await;
         }

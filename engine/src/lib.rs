@@ -28,6 +28,11 @@
 //!
 //! To plan once and run many times, see [`Engine::compile`].
 
+#![cfg_attr(
+    not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
+    allow(dead_code, reason = "the pool and the staging have parts that only baking uses")
+)]
+
 mod backend;
 mod blocking;
 mod builder;

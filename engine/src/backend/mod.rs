@@ -52,7 +52,13 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn save_pipeline_cache(&self);
 
     /// A run that should end before `plan` is submitted.
-    fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>>;
+    fn run_in_the_way(
+        &self,
+        plan: &Plan,
+        baked: Option<&Baked>,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Option<Arc<dyn Run>>;
 
     /// Starts a run. `supplied` holds a checked value for each port.
     fn submit(

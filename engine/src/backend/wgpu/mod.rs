@@ -167,7 +167,7 @@ impl WgpuBackend {
         self.begin_calls();
         self.gpu.guarded(|| Ok(()))?;
         self.pipelines_for(plan)?;
-        let demand = self.demand(plan, available_bytes);
+        let demand = self.demand(plan, User::Wgpu, available_bytes);
         let (mut resources, _) =
             self.with_retry(|| self.provide(&demand, available_bytes, Delivery::Whole))?;
         resources.change_store(|store, dropped| {
@@ -191,8 +191,8 @@ impl WgpuBackend {
         self.pipelines.get(&self.gpu, kernels.chain(draws).chain(zero.map(Wanted::Compute)))
     }
 
-    fn demand(&self, plan: &Plan, available_bytes: u64) -> Demand {
-        Demand::of(plan, &self.gpu, User::Wgpu, self.capabilities.max_buffer_size, available_bytes)
+    fn demand(&self, plan: &Plan, user: User, available_bytes: u64) -> Demand {
+        Demand::of(plan, &self.gpu, user, self.capabilities.max_buffer_size, available_bytes)
     }
 
     /// Makes room under the budget for something persistent, and then makes that.
@@ -302,14 +302,24 @@ impl Backend for WgpuBackend {
         self.pipelines.save();
     }
 
-    fn run_in_the_way(&self, plan: &Plan, available_bytes: u64) -> Option<Arc<dyn Run>> {
+    fn run_in_the_way(
+        &self,
+        plan: &Plan,
+        baked: Option<&Baked>,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Option<Arc<dyn Run>> {
         let (oldest, count) = {
             let history = self.retire();
             (history.in_flight.front()?.run.clone(), history.in_flight.len())
         };
         // Buffers evicted for the budget stay allocated until the runs that use them end.
         let must_evict = || {
-            let demand = self.demand(plan, available_bytes);
+            let user = baked.map_or(Some(User::Wgpu), |baked| {
+                self.next_user(plan, baked, supplied, available_bytes)
+            });
+            let Some(user) = user else { return false };
+            let demand = self.demand(plan, user, available_bytes);
             let store = &self.resources.lock().store;
             let missing_bytes = store.missing_bytes(&demand);
             missing_bytes > 0 && store.held_bytes().saturating_add(missing_bytes) > available_bytes

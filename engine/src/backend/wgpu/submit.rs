@@ -11,6 +11,7 @@ use super::device::Submission;
 use super::encode::{Encoded, MAX_PASSES_PER_SUBMIT, Passes, Resolved};
 use super::run::WgpuRun;
 use super::staging::{Direction, Staging};
+use super::store::User;
 use super::{InFlight, WgpuBackend};
 use crate::Result;
 use crate::inputs::Supplied;
@@ -76,7 +77,7 @@ impl WgpuBackend {
         let contents: Vec<&[u8]> = contents.collect();
         let staged = self.with_retry(|| self.stage(&contents, work, needs_serial))?;
         let immediates = work.immediates.filled(|port| supplied[port as usize].bytes());
-        let demand = self.demand(plan, available_bytes);
+        let demand = self.demand(plan, User::Wgpu, available_bytes);
 
         let (mut resources, claim) =
             self.with_retry(|| self.provide(&demand, available_bytes, delivery))?;
@@ -181,10 +182,6 @@ impl WgpuBackend {
 }
 
 impl Unsubmitted {
-    #[cfg_attr(
-        not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
-        expect(dead_code, reason = "only a replay needs it")
-    )]
     pub(super) fn keeping(self, kept: Arc<dyn Send + Sync>) -> Self {
         Self { kept: Some(kept), ..self }
     }

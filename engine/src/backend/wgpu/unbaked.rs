@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::WgpuBackend;
 use super::run::WgpuRun;
+use super::store::User;
 use crate::backend::Baked;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
@@ -37,6 +38,16 @@ impl Bakes {
 impl WgpuBackend {
     pub(super) fn bake_plan(&self, _: &Plan, _: u64) -> Result<Baked> {
         Err(self.gpu.failure(REASON))
+    }
+
+    pub(super) fn next_user(
+        &self,
+        _: &Plan,
+        _: &Baked,
+        _: &[Supplied<'_>],
+        _: u64,
+    ) -> Option<User> {
+        Some(User::Wgpu)
     }
 
     pub(super) fn start_baked_run(

@@ -1,6 +1,8 @@
 //! What a bake holds, and when it lets go.
 
 use std::any::Any;
+use std::pin::pin;
+use std::task::{Context, Waker};
 
 use gpureel::{Engine, Format, Grid, ImageDesc, Inputs, Recording};
 use gpureel_tests::{
@@ -59,7 +61,7 @@ fn resident_kib() -> u64 {
 #[ignore = "measures the whole process's memory: run it alone"]
 fn ten_thousand_programs_leave_nothing_behind() {
     let (engine, step) = (unvalidated(), next());
-        let (mut marks, mut resident) = (Vec::new(), Vec::new());
+    let (mut marks, mut resident) = (Vec::new(), Vec::new());
     for index in 0..10_000u32 {
         let mut rec = Recording::new();
         let first = rec.upload(&[index]);
@@ -70,7 +72,7 @@ fn ten_thousand_programs_leave_nothing_behind() {
         }
         drop(program);
         if index % 1000 == 999 {
-                        let held = engine.statistics();
+            let held = engine.statistics();
             resident.push(resident_kib());
             marks.push((
                 held.live_bakes,
@@ -82,7 +84,7 @@ fn ten_thousand_programs_leave_nothing_behind() {
     }
 
     assert!(marks.iter().all(|mark| *mark == marks[0] && mark.0 == 0), "{marks:?}");
-        assert_eq!(engine.statistics().bakes_made, 10_000);
+    assert_eq!(engine.statistics().bakes_made, 10_000);
     // This sees the driver's own objects: 128 bytes for each program would show.
     assert!(resident[9] < resident[1] + 1000, "{resident:?} KiB");
 }
@@ -170,4 +172,45 @@ fn threads_replay_one_program_and_trim_its_engine_at_once() {
         threads.into_iter().for_each(|thread| thread.join().unwrap());
     });
     assert_eq!(engine.statistics().baked_runs, 4 * 39);
+}
+
+#[test]
+fn a_program_that_keeps_losing_its_bake_seldom_makes_another() {
+    let (engine, (rec, out)) = (unvalidated(), add_one(&[1]));
+    let program = bake(&engine, &rec);
+    for _ in 0..200 {
+        engine.trim();
+        assert_eq!(program.run(&Inputs::new()).unwrap().read(out).unwrap(), [2]);
+    }
+    // 64 at first, and one for each 64 runs.
+    assert_eq!(engine.statistics().bakes_made, 67);
+    for _ in 0..64 {
+        program.run(&Inputs::new()).unwrap();
+    }
+    replay(&engine, &program, &Inputs::new());
+}
+
+#[test]
+fn under_a_budget_a_replay_does_not_wait_for_memory_that_it_holds() {
+    until_outlasted(|slow| {
+        let engine = TestEngine::on(
+            open_device(Checks::Unvalidated, |_| {}),
+            Engine::builder().memory_budget(40 * MIB),
+        );
+        let mut rec = Recording::new();
+        let desc = ImageDesc::new(Format::R32Uint, [2048, 2048]);
+        let (from, to) = (rec.image(desc), rec.scratch_image(desc));
+        rec.dispatch(&next_texel(), Grid::threads(1), (from, to));
+        rec.download_image::<u32>(to.rect([0, 0], [1, 1]));
+        let between = rec.buffer::<u32>(2);
+        let count = slow.record(&mut rec, between);
+        rec.download(count);
+        let (program, inputs) = (bake(&engine, &rec), Inputs::new());
+
+        let first = replay(&engine, &program, &inputs);
+        let mut second = pin!(program.run_async(&inputs));
+        let was_running = !first.is_ready();
+        assert!(second.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready());
+        was_running
+    });
 }

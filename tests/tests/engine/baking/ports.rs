@@ -213,3 +213,28 @@ fn a_texture_that_only_a_pass_can_clear_stays_on_the_portable_path() {
         assert_eq!(engine.statistics().baked_runs, baked_runs);
     }
 }
+
+#[test]
+fn parameters_reach_every_map_that_takes_them() {
+    let mut rec = Recording::new();
+    let (data, up, down) =
+        (rec.input::<i32>("data", 1), rec.param::<i32>("up"), rec.param::<i32>("down"));
+    let x = data.buffer();
+    // Each download keeps a map from fusing with the next.
+    let outs: Vec<_> = (0..40)
+        .map(|_| {
+            rec.map("x + 2 * up - down", (("x", x), ("up", up), ("down", down)), x);
+            rec.download(x)
+        })
+        .collect();
+    let engine = TestEngine::start();
+    let program = bake(&engine, &rec);
+    let run = |n: i32| {
+        replay(&engine, &program, &Inputs::new().with(data, &[1]).with(up, 10 * n).with(down, n))
+    };
+    for (n, downloads) in (1..).zip([1, 2, 3].map(run)) {
+        for (steps, &out) in (1..).zip(&outs) {
+            assert_eq!(downloads.read(out).unwrap(), [1 + 19 * n * steps]);
+        }
+    }
+}

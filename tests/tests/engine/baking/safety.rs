@@ -182,3 +182,18 @@ fn images_are_sampled_cleared_and_copied_as_under_wgpu() {
         }
     }
 }
+
+#[test]
+fn a_long_clear_at_any_word_zeroes_exactly_its_range() {
+    let engine = TestEngine::start();
+    for start in 0..5 {
+        let mut rec = Recording::new();
+        let data = rec.input::<u32>("data", 2056);
+        rec.clear(data.buffer().slice(start..start + 2048));
+        let (out, program) = (rec.download(data.buffer()), bake(&engine, &rec));
+        let mut expected = [7; 2056];
+        let downloads = replay(&engine, &program, &Inputs::new().with(data, &expected));
+        expected[start..][..2048].fill(0);
+        assert_eq!(downloads.read(out).unwrap(), expected);
+    }
+}

@@ -60,7 +60,7 @@ pub(super) struct Kept {
     pub(super) pipelines: Vec<Arc<Pipeline>>,
     pub(super) samplers: Vec<Arc<Sampler>>,
     pub(super) views: Vec<wgpu::TextureView>,
-    pub(super) checked_counts: Option<Arc<Object>>,
+    pub(super) buffers: Vec<Arc<Object>>,
     pub(super) constants: Option<Arc<Staging>>,
 }
 

@@ -31,6 +31,7 @@ mod descriptors;
 mod entry;
 mod obstacles;
 mod pipeline;
+mod ration;
 mod record;
 mod replay;
 
@@ -53,6 +54,7 @@ use bake::Bake;
 pub(super) use cache::Bakes;
 use cache::Variants;
 use pipeline::{Pipeline, Pipelines};
+use ration::Ration;
 use vulkan::Vulkan;
 
 /// What the bakes of one engine share.
@@ -108,6 +110,15 @@ struct BakedProgram {
     /// The inputs and parameters that it uses, in the order of a run's staging.
     staged_ports: Vec<u32>,
     variants: Arc<Variants>,
+    ration: Ration,
+}
+
+impl BakedProgram {
+    fn of(baked: &Baked) -> &Self {
+        baked
+            .downcast_ref()
+            .unwrap_or_else(|| unreachable!("a program is run by the backend that baked it"))
+    }
 }
 
 impl WgpuBackend {
@@ -132,6 +143,8 @@ impl WgpuBackend {
             external_ports: ports.collect(),
             staged_ports: staged_ports(work),
             variants: Arc::default(),
+            ration: Ration::default(),
+
             vulkan,
         };
         self.resources.lock().bakes.register(&program.variants);

@@ -1,5 +1,6 @@
 //! What keeps a plan, or one run of it, on the portable path.
 
+use super::vulkan::has_own_memory;
 use crate::plan::graph::{Action, Usage};
 use crate::plan::work::{Port, Work};
 
@@ -32,7 +33,10 @@ fn clears_through_cast(work: &Work) -> bool {
     })
 }
 
-/// A bake clears an image as a transfer, where wgpu draws to it.
 pub(super) fn allows_baking(texture: &wgpu::Texture, port: &Port) -> bool {
-    !port.usages.contains(Usage::Target) || texture.usage().contains(wgpu::TextureUsages::COPY_DST)
+    // A bake clears an image as a transfer, where wgpu draws to it.
+    let can_clear = !port.usages.contains(Usage::Target)
+        || texture.usage().contains(wgpu::TextureUsages::COPY_DST);
+    // wgpu changes the layout of a surface's texture after each encoder, and so after a replay's entry.
+    can_clear && has_own_memory(texture)
 }

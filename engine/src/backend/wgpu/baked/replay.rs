@@ -7,15 +7,15 @@ use super::bake::Bake;
 use super::cache::{PortSet, Variant};
 use super::record::{Source, record};
 use super::{BakedProgram, entry, obstacles};
-use crate::Result;
 use crate::backend::Baked;
 use crate::backend::wgpu::WgpuBackend;
 use crate::backend::wgpu::claims::Delivery;
 use crate::backend::wgpu::encode::Passes;
 use crate::backend::wgpu::run::WgpuRun;
-use crate::backend::wgpu::store::{Demand, User};
+use crate::backend::wgpu::store::User;
 use crate::inputs::{Imported, Supplied};
 use crate::plan::Plan;
+use crate::{ErrorKind, Result};
 
 impl WgpuBackend {
     pub(in crate::backend::wgpu) fn start_baked_run(
@@ -25,13 +25,15 @@ impl WgpuBackend {
         supplied: &[Supplied<'_>],
         available_bytes: u64,
     ) -> Result<Arc<WgpuRun>> {
-        let Some(program) = baked.downcast_ref::<BakedProgram>() else {
-            unreachable!("a program is run by the backend that baked it");
-        };
+        let program = BakedProgram::of(baked);
+        program.ration.count_run();
         let ports = self.port_set(plan, program, supplied);
         match program.variants.get(&ports) {
-            Some(Variant::Ready | Variant::Baked(_)) => {}
-            Some(Variant::Portable) => return self.start_run(plan, supplied, available_bytes),
+            Some(Variant::Baked(_)) => {}
+            Some(Variant::Ready) if program.ration.allows_bake() => {}
+            Some(Variant::Ready | Variant::Portable) => {
+                return self.start_run(plan, supplied, available_bytes);
+            }
             None => {
                 let run = self.start_run(plan, supplied, available_bytes)?;
                 let allows_baking = |&port: &u32| match supplied[port as usize] {
@@ -53,8 +55,31 @@ impl WgpuBackend {
             Ok(bake) => self.replay(plan, program, bake, supplied),
             Err(error) => {
                 tracing::warn!(%error, "a program could not be baked, so this run is portable");
+                // Each attempt would empty the pool again.
+                if matches!(error.kind(), ErrorKind::OutOfMemory { .. }) {
+                    program.ration.exhaust();
+                }
+
                 self.start_run(plan, supplied, available_bytes)
             }
+        }
+    }
+
+    /// Whose transient memory the next run needs, or `None` if its bake holds it all.
+    pub(in crate::backend::wgpu) fn next_user(
+        &self,
+        plan: &Plan,
+        baked: &Baked,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Option<User> {
+        let program = BakedProgram::of(baked);
+        match program.variants.get(&self.port_set(plan, program, supplied)) {
+            Some(Variant::Baked(bake)) => {
+                (bake.demand.size_bytes() > available_bytes).then_some(User::Bake)
+            }
+            Some(Variant::Ready) if program.ration.allows_bake() => Some(User::Bake),
+            _ => Some(User::Wgpu),
         }
     }
 
@@ -92,13 +117,8 @@ impl WgpuBackend {
             }
         }
 
-        let demand = Demand::of(
-            plan,
-            &self.gpu,
-            User::Bake,
-            self.capabilities.max_buffer_size,
-            available_bytes,
-        );
+        program.ration.count_bake();
+        let demand = self.demand(plan, User::Bake, available_bytes);
         self.resources
             .lock()
             .change_store(|store, dropped| store.drop_portable_twins(&demand, dropped));
@@ -145,7 +165,7 @@ impl WgpuBackend {
         let run = self.gpu.guarded(|| {
             // A lost device may have freed any buffer.
             if self.gpu.is_lost() {
-                return Err(crate::ErrorKind::DeviceLost.into());
+                return Err(ErrorKind::DeviceLost.into());
             }
             let entry = entry::encode(&self.gpu, &bake, &staged.uploads, &staged.downloads)?;
             // SAFETY: the two go into one submit, the run keeps the bake, and the staging was made for

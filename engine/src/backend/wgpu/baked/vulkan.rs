@@ -216,6 +216,15 @@ pub(super) fn image_handle(texture: &wgpu::Texture) -> Result<vk::Image> {
         .ok_or_else(|| destroyed("a texture"))
 }
 
+/// Whether wgpu allocated it, as it did not a surface's.
+pub(super) fn has_own_memory(texture: &wgpu::Texture) -> bool {
+    use wgpu::hal::vulkan::TextureMemory;
+    // SAFETY: nothing is done with the memory.
+    unsafe {
+        texture.as_hal::<Api>().is_some_and(|hal| !matches!(hal.memory(), TextureMemory::External))
+    }
+}
+
 pub(super) fn view_handle(view: &wgpu::TextureView) -> Result<vk::ImageView> {
     // SAFETY: the handle is never destroyed here.
     unsafe { view.as_hal::<Api>().map(|hal| hal.raw_handle()) }.ok_or_else(|| destroyed("a view"))

@@ -41,7 +41,7 @@ impl Recorder<'_> {
             let checked =
                 Object::create_buffer(gpu, "gpureel checked counts", most as u64 * stride, true)?;
             self.checked_counts = buffer_handle(checked.buffer())?;
-            self.bake.kept.checked_counts = Some(checked);
+            self.bake.kept.buffers.push(checked);
         }
 
         self.dispatch_sets = vec![

@@ -1,6 +1,7 @@
 //! Records a plan's waves into a [`Bake`].
 
 mod dispatches;
+mod parameters;
 mod texels;
 mod transfers;
 
@@ -22,6 +23,7 @@ use crate::plan::schedule::{Step, Wave};
 use crate::plan::work::{Span, Upload, Work};
 use crate::plan::{Capabilities, Plan};
 use dispatches::DispatchSets;
+use parameters::Gathered;
 
 /// What a bake is recorded from.
 #[derive(Clone, Copy)]
@@ -44,6 +46,8 @@ struct Recorder<'a> {
     dispatch_sets: Vec<DispatchSets>,
     sets: Vec<vk::DescriptorSet>,
     checked_counts: vk::Buffer,
+    gathered: Option<Gathered>,
+
     /// The command buffer being recorded, and the pipeline bound in it.
     open: Option<(vk::CommandBuffer, vk::Pipeline)>,
     /// What the commands since the last barrier do.
@@ -77,11 +81,14 @@ pub(super) fn record(source: Source<'_>, bake: &mut Bake) -> Result<()> {
         dispatch_sets: Vec::new(),
         sets: Vec::new(),
         checked_counts: vk::Buffer::null(),
+        gathered: None,
         open: None,
         done: Scope::ALL,
         stale_as_uniforms: HashSet::default(),
     };
     recorder.create_sets()?;
+    recorder.gather_parameters()?;
+
     source.plan.schedule.waves.iter().try_for_each(|wave| recorder.wave(wave))?;
     recorder.close()?;
     let last =

@@ -12,25 +12,12 @@ use crate::plan::work::{Part, Span, Upload};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
-impl<'a> Recorder<'a> {
-    /// The parameters within a block of uniforms, as their ports and their places in it.
-    fn parameters(
-        &self,
-        block: &std::ops::Range<usize>,
-    ) -> impl Iterator<Item = (u32, Span)> + use<'a> {
-        let (work, block) = (self.work, block.clone());
-        work.uniforms
-            .ports()
-            .filter(move |(offset, _)| (block.start..block.end).contains(offset))
-            .map(move |(offset, port)| {
-                (
-                    port,
-                    Span {
-                        offset_bytes: (offset - block.start) as u64,
-                        size_bytes: work.ports[port as usize].size_bytes,
-                    },
-                )
-            })
+impl Recorder<'_> {
+    pub(super) fn upload_port(&self, port: u32, to: vk::Buffer, span: Span) -> Piece {
+        let piece = self.source.program.staged_ports.partition_point(|&other| other < port) as u32;
+        let region =
+            vk::BufferCopy { src_offset: 0, dst_offset: span.offset_bytes, size: span.size_bytes };
+        Piece::Upload { piece, to, region }
     }
 
     /// Adds what a node copies to or from the staging memory of each run.
@@ -39,15 +26,9 @@ impl<'a> Recorder<'a> {
             return Ok(());
         }
         let (buffer, span) = self.bytes(node.access_indices().start)?;
-        let staged_ports = &self.source.program.staged_ports;
-        let upload = |(port, within): (u32, Span)| Piece::Upload {
-            piece: staged_ports.partition_point(|&other| other < port) as u32,
-            to: buffer,
-            region: vk::BufferCopy {
-                src_offset: 0,
-                dst_offset: span.offset_bytes + within.offset_bytes,
-                size: within.size_bytes,
-            },
+        let upload = |(port, within): (u32, Span)| {
+            let offset_bytes = span.offset_bytes + within.offset_bytes;
+            self.upload_port(port, buffer, Span { offset_bytes, ..within })
         };
         let pieces: Vec<Piece> = match node.action {
             Action::Download(piece) => {
@@ -60,8 +41,10 @@ impl<'a> Recorder<'a> {
             }
             Action::Upload(index) => match &self.work.uploads[index as usize] {
                 Upload::Port(port) => vec![upload((*port, Span { offset_bytes: 0, ..span }))],
-                Upload::Uniforms(block) => self.parameters(block).map(upload).collect(),
-                Upload::Bytes(_) => Vec::new(),
+                Upload::Uniforms(block) if self.gathered.is_none() => {
+                    self.parameters(block).map(upload).collect()
+                }
+                _ => Vec::new(),
             },
             _ => Vec::new(),
         };
@@ -74,14 +57,19 @@ impl<'a> Recorder<'a> {
 
     pub(super) fn zero(&mut self, buffer: vk::Buffer, span: Span) -> Result<()> {
         let commands = self.commands()?;
-        // SAFETY: the span is whole words within the buffer, which allows copies to it.
-        unsafe {
-            self.device.cmd_fill_buffer(commands, buffer, span.offset_bytes, span.size_bytes, 0)
-        };
+        let (start, end) = (span.offset_bytes, span.offset_bytes + span.size_bytes);
+        // NVIDIA's driver can misplace a long fill that starts off a multiple of 16, so wgpu splits it too.
+        let middle = start.next_multiple_of(16).min(end);
+        for (from, to) in [(start, middle), (middle, end)] {
+            if from < to {
+                // SAFETY: the span is whole words within the buffer, which allows copies to it.
+                unsafe { self.device.cmd_fill_buffer(commands, buffer, from, to - from, 0) };
+            }
+        }
         Ok(())
     }
 
-    /// Copies all of an upload but its parameters, which each run copies for itself.
+    /// Copies all of an upload but the parameters that each run copies for itself.
     pub(super) fn upload_constant(
         &self,
         commands: vk::CommandBuffer,
@@ -91,7 +79,10 @@ impl<'a> Recorder<'a> {
         let (constants, (to, span)) = (&self.source.program.constants, self.bytes(access)?);
         let piece = constants.pieces[upload];
         let holes = match &self.work.uploads[upload] {
-            Upload::Uniforms(block) => self.parameters(block).map(|(_, hole)| hole).collect(),
+            Upload::Uniforms(block) => {
+                self.scatter_parameters(commands, block, to, span.offset_bytes);
+                self.parameters(block).map(|(_, hole)| hole).collect()
+            }
             _ => Vec::new(),
         };
         let (mut regions, mut start) = (Vec::new(), 0);
