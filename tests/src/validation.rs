@@ -6,6 +6,13 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 
 static REPORTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+const HARMLESS: [&str; 2] = [
+    // WebGPU lets a fragment have outputs that no target takes.
+    "Shader-OutputNotConsumed",
+    // wgpu's own barriers on 3D images would mean something else under a feature that it never turns on.
+    "WARNING-VkImageSubresourceRange-layerCount-compatibility",
+];
+
 struct Collector;
 
 impl Log for Collector {
@@ -20,8 +27,7 @@ impl Log for Collector {
         let message = record.args().to_string();
         // The loader's own complaints about other drivers are GENERAL, not VALIDATION.
         let is_finding = record.level() <= Level::Warn && message.starts_with("VALIDATION");
-        // WebGPU lets a fragment have outputs that no target takes.
-        let is_harmless = is_about_set_up(&message) || message.contains("Shader-OutputNotConsumed");
+        let is_harmless = is_about_set_up(&message) || HARMLESS.iter().any(|id| message.contains(id));
         if (is_finding && !is_harmless) || message.contains("unable to find layer") {
             REPORTS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
         }

@@ -150,7 +150,7 @@ fn geometry_that_does_not_suit_a_draw() {
             rec.draw(&draw_shader(MESH, DrawState::new()), [target], draw, ());
         }
     };
-    assert_snapshot!(messages(&TestEngine::start(), mistakes.map(record)), @"
+    assert_snapshot!(messages(&plain(), mistakes.map(record)), @"
     InvalidDraw: the draw with shader `test` is not valid: it has 0 vertex buffers, but the shader takes 1
     InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, holds 3 vertices, but 4 are needed
     InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, has 12-byte elements, but the stride of its layout is 8
@@ -159,7 +159,7 @@ fn geometry_that_does_not_suit_a_draw() {
     InvalidDraw: the draw with shader `test` is not valid: its instances 2..1 run backwards
     InvalidDraw: the draw with shader `test` is not valid: it needs 4 u32 arguments for each draw, but `args` gives 5 of u32
     InvalidDraw: the draw with shader `test` is not valid: it is indirect, so its instances and base vertex come from its arguments
-    InvalidDraw: the draw with shader `test` is not valid: its viewport of -1 by NaN at 0, 0 is negative, or far past the largest image, which is 16384 wide
+    InvalidDraw: the draw with shader `test` is not valid: its viewport of -1 by NaN at 0, 0 is negative, or far past the largest image, which is 8192 wide
     InvalidDraw: the draw with shader `test` is not valid: its depth range 1 to 0 does not rise within 0 to 1
     ");
 }
