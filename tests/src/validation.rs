@@ -27,7 +27,8 @@ impl Log for Collector {
         let message = record.args().to_string();
         // The loader's own complaints about other drivers are GENERAL, not VALIDATION.
         let is_finding = record.level() <= Level::Warn && message.starts_with("VALIDATION");
-        let is_harmless = is_about_set_up(&message) || HARMLESS.iter().any(|id| message.contains(id));
+        let is_harmless =
+            is_about_set_up(&message) || HARMLESS.iter().any(|id| message.contains(id));
         if (is_finding && !is_harmless) || message.contains("unable to find layer") {
             REPORTS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
         }

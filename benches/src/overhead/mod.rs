@@ -7,6 +7,7 @@ mod with_gpureel;
 pub mod workload;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use crate::Result;
 use crate::gpu::Gpu;
@@ -22,6 +23,9 @@ const WARM_UP_RUNS: usize = 3;
 const PORTABLE: &str = "Program, portable";
 const BAKED: &str = "Program, baked";
 const HAND_BAKED: &str = "baked by hand";
+/// A submit costs more the longer ago the last one was, so this row gives every workload a like gap.
+const PACED: &str = "baked, after 2 ms";
+const PAUSE: Duration = Duration::from_millis(2);
 
 trait Contender {
     /// The host's part: all up to and including the submit.
@@ -98,6 +102,8 @@ fn compare(workload: Workload, runs_per_round: usize, bakes: bool) -> Result<Res
     ];
     if bakes {
         entries.push(entry(BAKED, Box::new(WithGpureel::program(workload, true)?), runs_per_round));
+        entries.push(entry(PACED, Box::new(WithGpureel::program(workload, true)?), runs_per_round));
+
     }
     #[cfg(any(windows, target_os = "linux"))]
     if bakes && !is_varied {
@@ -137,6 +143,9 @@ fn take_turn(entry: &mut Entry, workload: Workload, random: &mut fastrand::Rng) 
     for index in 0..WARM_UP_RUNS + entry.runs_per_round {
         let seeds: Vec<u32> = results.iter().map(|_| random.u32(..)).collect();
         let run = if entry.contender.fixes_inline_values() { 0 } else { random.u32(..1 << 30) };
+                if entry.name == PACED {
+            std::thread::sleep(PAUSE);
+        }
         let ((), host) = seconds(|| entry.contender.submit(&seeds, run))?;
         let ((), rest) = seconds(|| entry.contender.read(&mut results))?;
         check(entry.name, results == workload.expected(&seeds, run))?;

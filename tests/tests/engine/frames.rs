@@ -229,7 +229,7 @@ fn ten_thousand_dropped_frames_create_nothing_and_hold_no_more() {
     let held = |now: gpureel::Statistics| {
         [now.buffers_created, now.bind_groups_created, now.staging_bytes, now.transient_bytes]
     };
-        assert_eq!(held(engine.statistics()), held(warm));
+    assert_eq!(held(engine.statistics()), held(warm));
     drop(program);
 
     engine.trim();

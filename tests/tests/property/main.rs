@@ -46,7 +46,7 @@ fn optimized() {
 
 #[test]
 fn as_written() {
-    seeds::check(&Rig::full(Unvalidated, Engine::builder().optimize(false)), 0..80);
+    seeds::check(&Rig::full(Unvalidated, Engine::builder().optimize(false).bake(false)), 0..80);
 }
 
 #[test]
@@ -74,6 +74,11 @@ fn under_the_validation_layer() {
     seeds::check(&Rig::full(Validated, Engine::builder()), 3_000_000..3_000_080);
 }
 
+#[test]
+fn baked_under_the_validation_layer() {
+    seeds::check(&Rig::full(Validated, Engine::builder()).replaying(), 9_000_000..9_000_050);
+}
+
 mod with_images {
     use super::*;
 
@@ -93,6 +98,12 @@ mod with_images {
     fn as_written() {
         let rig = Rig::full(Unvalidated, Engine::builder().optimize(false));
         seeds::check(&rig.with(Scope::Draws), 7_000_000..7_000_050);
+    }
+
+    #[test]
+    fn baked_under_the_validation_layer() {
+        let rig = Rig::full(Validated, Engine::builder()).replaying();
+        seeds::check(&rig.with(Scope::Images), 10_000_000..10_000_060);
     }
 
     #[test]

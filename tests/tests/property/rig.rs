@@ -22,6 +22,9 @@ pub struct Rig {
     pub limits: Limits,
     pub features: Features,
     pub scope: Scope,
+    /// Whether every case is compiled, and run until it is replayed.
+    pub replays: bool,
+
     /// If there is one, each case gets only a little more of it than it needs.
     pub budget_bytes: Option<u64>,
     /// What cases without images must reach on this rig, beside what they must on all.
@@ -65,9 +68,21 @@ impl Rig {
         Self { scope, ..self }
     }
 
+    pub fn replaying(self) -> Self {
+        Self { replays: true, ..self }
+    }
+
     fn of(engine: TestEngine, goals: &'static [&'static str]) -> Self {
         let device = engine.device().unwrap();
         let (limits, features) = (device.limits(), device.features());
-        Self { engine, limits, features, scope: Scope::Buffers, budget_bytes: None, goals }
+        Self {
+            engine,
+            limits,
+            features,
+            scope: Scope::Buffers,
+            replays: false,
+            budget_bytes: None,
+            goals,
+        }
     }
 }

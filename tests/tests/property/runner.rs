@@ -4,11 +4,12 @@ use gpureel::{Downloads, Engine, ErrorKind, Inputs, Persistent};
 
 use crate::case::{Case, Data};
 use crate::coverage::Coverage;
+use crate::facts::Facts;
 use crate::image::can_download;
 use crate::kernels::KEY_BYTES;
 use crate::model::Model;
 use crate::recorder::Recorder;
-use crate::rig::Rig;
+use crate::rig::{Rig, Scope};
 use crate::storage::{ImageStorage, Storage};
 
 /// What the plan cache did for a case.
@@ -65,6 +66,13 @@ pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
         assert!(after.transient_bytes + after.persistent_bytes <= budget_bytes, "{after:?}");
     }
     drop(ballast);
+    let replays = after.baked_runs - before.baked_runs;
+    if rig.replays && rig.scope == Scope::Buffers {
+        assert!(replays + 1 >= case.runs, "only {replays} runs were replays");
+    }
+    if replays > 0 {
+        coverage.note_replay(&Facts::of(case, &rig.limits));
+    }
 
     let mut model = Model::new(case, rig.limits.max_compute_workgroups_per_dimension);
     for (run, downloads) in results.iter().enumerate() {

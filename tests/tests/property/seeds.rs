@@ -39,7 +39,12 @@ fn setting(name: &str) -> Option<u64> {
 
 fn check_seed(rig: &Rig, seed: u64, coverage: &mut Coverage) {
     let (limits, mut rng) = (&rig.limits, Rng::with_seed(!seed));
-    let case = generator::generate(seed, rig);
+    let mut case = generator::generate(seed, rig);
+    if rig.replays {
+        // The first run with external ports is portable.
+        case = Case { is_compiled: true, is_encoded: false, runs: case.runs + 1, ..case };
+    }
+
     let facts = Facts::of(&case, limits);
     let plans = naming_failure(seed, "as generated", &case, || {
         coverage.note_case(&case, &facts);

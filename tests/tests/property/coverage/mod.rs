@@ -2,7 +2,7 @@
 
 mod passes;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpureel::internals::{Settings, plan};
 
@@ -61,12 +61,29 @@ const DRAW_GOALS: &[&[&str]] = &[
     &["callback on buffers", "callback on images"],
 ];
 
+const REPLAYED_BUFFER_GOALS: &[&[&str]] = &[
+    &["zeroed buffer", "uploaded buffer", "input port", "persistent buffer", "imported buffer"],
+    &["partial write", "partial clear", "partial copy", "offset within a word"],
+    &["inline immediate", "parameter as a uniform", "parameter as an immediate"],
+    &["indirect grid", "indirect grid past the limit", "map in place", "sum", "scan"],
+];
+
+const REPLAYED_IMAGE_GOALS: &[&[&str]] = &[
+    &["zeroed image", "scratch image", "uploaded image", "persistent image", "imported image"],
+    &["1D", "3D", "later mip level", "later layer", "clear to a value", "image copied"],
+    &["buffer to image", "image to buffer", "from_words", "to_words"],
+];
+
 #[derive(Debug, Default)]
-pub struct Coverage(BTreeMap<&'static str, u64>);
+pub struct Coverage {
+    counts: BTreeMap<&'static str, u64>,
+    /// The facts of the cases that had a baked run.
+    replayed: BTreeSet<&'static str>,
+}
 
 impl Coverage {
     pub fn note(&mut self, feature: &'static str, is_reached: bool) {
-        *self.0.entry(feature).or_default() += u64::from(is_reached);
+        *self.counts.entry(feature).or_default() += u64::from(is_reached);
     }
 
     pub fn note_case(&mut self, case: &Case, facts: &Facts<'_>) {
@@ -95,6 +112,10 @@ impl Coverage {
         self.note("wide wave", waves.any(|wave| wave.matches(" dispatch `").count() >= 16));
     }
 
+    pub fn note_replay(&mut self, facts: &Facts<'_>) {
+        self.replayed.extend(facts.structure.iter().map(|&(_, fact, _)| fact));
+    }
+
     /// Notes how a mutation that kept the structure differs from its case.
     pub fn note_mutation(&mut self, cases: [&Case; 2], [old, new]: [&Facts<'_>; 2]) {
         let ranges = || old.ranges.iter().zip(&new.ranges);
@@ -109,8 +130,20 @@ impl Coverage {
         differences.into_iter().for_each(|(feature, differs)| self.note(feature, differs));
     }
 
+    fn assert_replayed(&self, scope: Scope) {
+        let goals =
+            if scope == Scope::Buffers { REPLAYED_BUFFER_GOALS } else { REPLAYED_IMAGE_GOALS };
+        let mut missed = goals.concat();
+        missed.retain(|goal| !self.replayed.contains(goal));
+        assert!(missed.is_empty(), "no replay reached {missed:?}: {:#?}", self.replayed);
+    }
+
     pub fn assert_reached(&self, rig: &Rig) {
-        let count = |feature: &str| self.0.get(feature).copied().unwrap_or(0);
+        if rig.replays {
+            return self.assert_replayed(rig.scope);
+        }
+
+        let count = |feature: &str| self.counts.get(feature).copied().unwrap_or(0);
         let planning = rig.budget_bytes.map_or("plan reused", |_| "plan narrowed by the budget");
         let mut missed = match rig.scope {
             Scope::Buffers => [BUFFER_GOALS, &[rig.goals]].concat().concat(),

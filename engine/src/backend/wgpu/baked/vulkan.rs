@@ -182,7 +182,7 @@ fn checked_options(version: u32, optional: &Optional) -> spv::Options<'static> {
         },
         force_loop_bounding: true,
         emit_int_div_checks: true,
-                // A compute kernel has no 16-bit inputs or outputs, and NVIDIA's driver lacks the feature.
+        // A compute kernel has no 16-bit inputs or outputs, and NVIDIA's driver lacks the feature.
         use_storage_input_output_16: false,
         ..spv::Options::default()
     }
