@@ -8,7 +8,7 @@ static REPORTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 const HARMLESS: [&str; 2] = [
     // WebGPU lets a fragment have outputs that no target takes.
-    "Shader-OutputNotConsumed",
+    "OutputNotConsumed",
     // wgpu's own barriers on 3D images would mean something else under a feature that it never turns on.
     "WARNING-VkImageSubresourceRange-layerCount-compatibility",
 ];
