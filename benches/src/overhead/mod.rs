@@ -103,7 +103,6 @@ fn compare(workload: Workload, runs_per_round: usize, bakes: bool) -> Result<Res
     if bakes {
         entries.push(entry(BAKED, Box::new(WithGpureel::program(workload, true)?), runs_per_round));
         entries.push(entry(PACED, Box::new(WithGpureel::program(workload, true)?), runs_per_round));
-
     }
     #[cfg(any(windows, target_os = "linux"))]
     if bakes && !is_varied {
@@ -143,7 +142,7 @@ fn take_turn(entry: &mut Entry, workload: Workload, random: &mut fastrand::Rng) 
     for index in 0..WARM_UP_RUNS + entry.runs_per_round {
         let seeds: Vec<u32> = results.iter().map(|_| random.u32(..)).collect();
         let run = if entry.contender.fixes_inline_values() { 0 } else { random.u32(..1 << 30) };
-                if entry.name == PACED {
+        if entry.name == PACED {
             std::thread::sleep(PAUSE);
         }
         let ((), host) = seconds(|| entry.contender.submit(&seeds, run))?;

@@ -67,7 +67,7 @@ impl Checker<'_> {
                 invalid(
                     shader,
                     format!(
-                        "its target {} ({}) {problem}",
+                        "its target, {} ({}), {problem}",
                         image.describe(),
                         describe_view(target)
                     ),

@@ -112,10 +112,10 @@ fn targets_that_do_not_suit_a_draw() {
         }
     };
     assert_snapshot!(messages(&plain(), cases.map(record)), @"
-    InvalidDraw: the draw with shader `flat` is not valid: its target `t0` (4x1 rgba8unorm, 2 mip levels) is not one layer of one mip level of a 2D image
-    InvalidDraw: the draw with shader `flat` is not valid: its target `t1` (4x2 depth32float) differs in size or samples from the first (4x1 rgba8unorm)
-    InvalidDraw: the draw with shader `flat` is not valid: its target `t1` (4x1 depth32float) differs in size or samples from the first (4x1 rgba8unorm, 4 samples)
-    InvalidDraw: the draw with shader `flat` is not valid: its target `t1` (4x1 depth32float) is a second depth or stencil target
+    InvalidDraw: the draw with shader `flat` is not valid: its target, `t0` (4x1 rgba8unorm, 2 mip levels), is not one layer of one mip level of a 2D image
+    InvalidDraw: the draw with shader `flat` is not valid: its target, `t1` (4x2 depth32float), differs in size or samples from the first (4x1 rgba8unorm)
+    InvalidDraw: the draw with shader `flat` is not valid: its target, `t1` (4x1 depth32float), differs in size or samples from the first (4x1 rgba8unorm, 4 samples)
+    InvalidDraw: the draw with shader `flat` is not valid: its target, `t1` (4x1 depth32float), is a second depth or stencil target
     UnsupportedFormat: `t0` is rgba8snorm, which the device cannot draw to
     FormatMismatch: `t0` is r32uint, but `@location(0)` of shader `flat` needs a format that vec4<f32> fills
     LimitExceeded: the draw with shader `flat` is over the device's limit `max_color_attachments`: it needs 9, and the limit is 8
