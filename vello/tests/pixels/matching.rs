@@ -1,0 +1,112 @@
+//! Each kind of scene, in every anti-aliasing mode, with and without the shaders' checks.
+
+use gpureel_vello::vello::{AaConfig, Scene};
+
+use crate::rig::{
+    BACKGROUND, MARKER, MODES, Pixels, Rig, assert_matches, filled, mismatch, params,
+};
+use crate::scenes;
+
+fn assert_renders_alike(scene: &Scene) {
+    let mut rig = Rig::lock();
+    let mut renderers = rig.renderers();
+    let [area, msaa8, msaa16]: [Pixels; 3] = MODES.map(|mode| {
+        let expected = rig.expected(scene, mode);
+        for (renderer, checks) in renderers.iter_mut().zip(["checked", "unchecked"]) {
+            let ours = rig.ours(renderer, scene, mode);
+            assert_matches(&ours, &expected, &format!("{mode:?}, {checks}"));
+        }
+        expected
+    });
+    for (one, other) in [(&area, &msaa8), (&area, &msaa16), (&msaa8, &msaa16)] {
+        assert!(mismatch(one, other).is_some(), "the wrong mode would have passed");
+    }
+}
+
+#[test]
+fn fills() {
+    assert_renders_alike(&scenes::fills());
+}
+
+#[test]
+fn strokes() {
+    assert_renders_alike(&scenes::strokes());
+}
+
+#[test]
+fn gradients() {
+    assert_renders_alike(&scenes::gradients());
+}
+
+#[test]
+fn images() {
+    assert_renders_alike(&scenes::images());
+}
+
+#[test]
+fn one_clip() {
+    assert_renders_alike(&scenes::clips(1));
+}
+
+#[test]
+fn three_hundred_clips() {
+    let scene = scenes::clips(300);
+    assert_eq!(scene.encoding().n_clips, 600);
+    assert_renders_alike(&scene);
+}
+
+#[test]
+fn blends() {
+    assert_renders_alike(&scenes::blends());
+}
+
+#[test]
+fn deep_blends() {
+    assert_renders_alike(&scenes::deep_blends());
+}
+
+#[test]
+fn more_tags_than_two_levels_scan() {
+    let scene = scenes::many_tags();
+    assert!(scene.encoding().path_tags.len() > 262_144);
+    assert_renders_alike(&scene);
+}
+
+#[test]
+fn an_empty_scene_is_the_background_even_after_another() {
+    let mut rig = Rig::lock();
+    for (mut renderer, mode) in MODES.into_iter().flat_map(|m| rig.renderers().map(|r| (r, m))) {
+        rig.ours(&mut renderer, &scenes::clips(300), mode);
+        assert!(rig.ours(&mut renderer, &Scene::new(), mode) == filled(BACKGROUND), "{mode:?}");
+    }
+    for mode in MODES {
+        assert!(rig.theirs(&Scene::new(), &params(mode)) == filled(BACKGROUND), "{mode:?}");
+    }
+}
+
+#[test]
+fn an_overflow_is_reported_and_leaves_the_target_as_vello_does() {
+    let (mut rig, scene, params) = (Rig::lock(), scenes::overflowing(), params(AaConfig::Area));
+    assert!(rig.theirs(&scene, &params) == filled(MARKER));
+    for mut renderer in rig.renderers() {
+        let (pixels, failed) = rig.attempt(&mut renderer, &scene, &params);
+        assert_ne!(failed, 0);
+        assert!(pixels == filled(MARKER));
+        rig.compare(&mut renderer, &scenes::fills(), AaConfig::Area);
+    }
+}
+
+#[test]
+fn the_comparison_refuses_blank_and_wrong_images() {
+    let why = |pixels: &Pixels, expected: &Pixels| mismatch(pixels, expected).unwrap();
+    assert!(why(&filled(MARKER), &filled(MARKER)).contains("never written"));
+    for blank in [BACKGROUND, [0; 4], [255; 4]].map(filled) {
+        assert!(why(&blank, &blank).contains("nearly blank"));
+    }
+    let picture = Rig::lock().expected(&scenes::fills(), AaConfig::Area);
+    let mut spotted = picture.clone();
+    spotted[5000][1] ^= 2;
+    assert!(why(&spotted, &picture).contains("largest: 2"));
+    let tinted = picture.iter().map(|&[r, g, b, a]| [r ^ 1, g, b, a]).collect();
+    assert!(why(&tinted, &picture).contains("largest: 1"));
+}
