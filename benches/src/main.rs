@@ -11,6 +11,8 @@ mod ops;
 mod overhead;
 mod planning;
 mod transfer;
+#[cfg(feature = "vello")]
+mod vello;
 
 use clap::{Parser, ValueEnum};
 
@@ -38,6 +40,8 @@ enum Benchmark {
     Memory,
     /// The standard operations, beside a copy in a shader.
     Ops,
+    /// Vello on gpureel, beside its own renderer. It needs `--features vello`.
+    Vello,
 }
 
 fn main() -> Result {
@@ -51,6 +55,10 @@ fn main() -> Result {
             Benchmark::Planning => planning::run()?,
             Benchmark::Memory => memory::run()?,
             Benchmark::Ops => ops::run(&arguments.only)?,
+            #[cfg(feature = "vello")]
+            Benchmark::Vello => vello::run()?,
+            #[cfg(not(feature = "vello"))]
+            Benchmark::Vello => return Err("build with `--features vello` for this one".into()),
         }
     }
     Ok(())
