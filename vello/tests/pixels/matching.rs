@@ -104,9 +104,11 @@ fn the_comparison_refuses_blank_and_wrong_images() {
         assert!(why(&blank, &blank).contains("nearly blank"));
     }
     let picture = Rig::lock().expected(&scenes::fills(), AaConfig::Area);
-    let mut spotted = picture.clone();
-    spotted[5000][1] ^= 2;
-    assert!(why(&spotted, &picture).contains("largest: 2"));
+    for (count, by) in [(1, 16), (3, 2)] {
+        let mut spotted = picture.clone();
+        spotted[5000..][..count].iter_mut().for_each(|pixel| pixel[1] ^= by);
+        assert!(why(&spotted, &picture).contains(&format!("pixels: {count}, largest: {by}")));
+    }
     let tinted = picture.iter().map(|&[r, g, b, a]| [r ^ 1, g, b, a]).collect();
     assert!(why(&tinted, &picture).contains("largest: 1"));
 }

@@ -119,12 +119,15 @@ pub fn mismatch(pixels: &Pixels, expected: &Pixels) -> Option<String> {
     let painted = expected.iter().filter(|&&pixel| pixel != BACKGROUND).count();
     let colours = expected.iter().collect::<HashSet<_>>().len();
     let difference = Difference::between(pixels, expected);
+    let is_far = |(a, b): &(&[u8; 4], &[u8; 4])| Difference::between(&[**a], &[**b]).largest > 1;
+    let far = pixels.iter().zip(expected).filter(is_far).count();
     if pixels.contains(&MARKER) || expected.contains(&MARKER) {
         Some("some pixels were never written".to_owned())
     } else if painted < expected.len() / 10 || colours < 8 {
         Some(format!("nearly blank: {painted} painted pixels, {colours} colours"))
-    } else if difference.largest > 1 || difference.pixels > painted / 200 {
+    } else if difference.pixels > painted / 200 || far > 2 || difference.largest > 8 {
         // The order of a tile's segments comes from atomics, so a sum of areas can round either way.
+        // On a GPU, one pixel of the blends differs by 4 between two of Vello's own frames.
         Some(format!("{difference:?}"))
     } else {
         None

@@ -156,10 +156,7 @@ pub fn blends() -> Scene {
     let mut scene = Scene::new();
     for (i, mode) in modes.enumerate() {
         let at = cell(i, 5, [23.5, 21.5]);
-        // On whole pixels, because Vello rounds a backdrop to 8 bits and some modes would magnify a
-        // rounding that went the other way.
-        let backdrop = Rect::from_origin_size(at.translation().round().to_point(), (15.0, 15.0));
-        fill(&mut scene, HERE, colour(i), &backdrop);
+        fill(&mut scene, at, colour(i), &Rect::new(0.0, 0.0, 15.0, 15.0));
         scene.push_layer(Fill::NonZero, mode, 0.9, at, &Rect::new(2.0, 2.0, 21.0, 20.0));
         fill(&mut scene, at, colour(i + 7), &Circle::new((13.0, 12.0), 9.0));
         scene.pop_layer();
