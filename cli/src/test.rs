@@ -1,5 +1,6 @@
 //! `gpureel test`.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -107,9 +108,12 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     }
     let refuse = |problem| Failure::new(Status::Input, format!("{}: {problem}", path.display()));
     // Hidden files are what editors and archivers leave behind, such as `._job.toml`.
+    let is_wanted =
+        |name: &OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "Cargo.toml";
+
     let entries = (WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name())
         .into_iter()
-        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        .filter_entry(|entry| is_wanted(entry.file_name()));
     let mut files = Vec::new();
     for entry in entries {
         let file = entry.map_err(|error| refuse(error.to_string()))?.into_path();

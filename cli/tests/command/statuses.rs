@@ -37,7 +37,7 @@ fn a_folder_is_tested_to_its_end() {
     let folder = Folder::with_job(&expecting("u8", "[1]", "expect = [1]"));
     folder.write("all/z/deep.TOML", folder.read("job.toml"));
     folder.write("all/a.toml", format!("format = 1\n{}", expecting("u8", "[1]", "expect = [2]")));
-    folder.write("all/notes.txt", "").write("all/._a.toml", "\0");
+    folder.write("all/notes.txt", "").write("all/._a.toml", "\0").write("all/Cargo.toml", "");
     let outcome = folder.gpureel("test all job.toml");
     let lines = "FAILED all/a.toml\nok     all/z/deep.TOML\nok     job.toml\n2 passed, 1 failed\n";
     assert_eq!(outcome.fails(1, &["a.toml:4"]).stdout.replace('\\', "/"), lines);

@@ -15,6 +15,7 @@ fn created(statistics: Statistics) -> [u64; 3] {
 }
 
 #[test]
+#[ignore = "too slow for `tests/run`, so `.ci/run` runs it"]
 fn a_hundred_thousand_unread_runs_keep_memory_flat() {
     let engine = unvalidated();
     let counter = engine.persistent::<u32>(1).unwrap();
