@@ -231,6 +231,7 @@ impl WgpuBackend {
                 if matches!(error.kind(), ErrorKind::OutOfMemory { .. }) {
                     tracing::warn!(%error, "freeing pooled memory");
                     self.trim();
+                    self.gpu.release_dropped();
                 }
             })
         };

@@ -102,6 +102,9 @@ impl Gpu {
 
     /// The browser runs the callbacks of finished work whenever the page yields to it.
     pub(super) fn poll(&self) {}
+
+    /// A browser frees what is dropped in its own time.
+    pub(super) fn release_dropped(&self) {}
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ mod waiting;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gpureel_recording::Kernel;
 use smallvec::SmallVec;
@@ -70,6 +70,17 @@ impl Gpu {
     /// Runs the callbacks of finished work.
     pub(super) fn poll(&self) {
         self.poll_with(wgt::PollType::Poll);
+    }
+
+    /// Has wgpu free what is dropped, waiting a second at most. It holds every new vertex or index buffer
+    /// until a submit has zeroed its padding, even one that nothing used.
+    pub(super) fn release_dropped(&self) {
+        let Ok(submission) = self.guarded(|| self.submit([])) else { return };
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while !self.wait_slice(submission, WAIT_SLICE)
+            && !self.is_lost()
+            && Instant::now() < deadline
+        {}
     }
 
     /// [`poll`](Self::poll), after a wait of one slice at most. Tells whether `submission` is done.
