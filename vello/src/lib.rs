@@ -25,5 +25,5 @@ pub use vello::low_level::vello_encoding::BumpAllocators;
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/vello.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Manual;
