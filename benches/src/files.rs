@@ -40,7 +40,7 @@ fn compare(arrays: &[Arc<Vec<u8>>], folder: &Path) -> Result {
         rec.download(buffer);
     }
     let [reel, copy, draft] = ["a.reel", "copy", "draft"].map(|name| folder.join(name));
-    let save = || -> Result { Ok(Capture::of(&rec)?.save(&reel)?) };
+    let save = || -> Result { Ok(Capture::from_recording(&rec)?.save(&reel)?) };
     let load = || -> Result<_> { Ok(Job::load(&reel)?.record(&JobArguments::new())?) };
     let sync = |path: &Path| -> Result { Ok(File::options().write(true).open(path)?.sync_all()?) };
     let copy_over = || {

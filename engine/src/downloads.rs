@@ -114,10 +114,10 @@ impl Downloads {
     /// Waits for the run, and lends a download where the device left it, with no copy.
     ///
     /// Drop the view before destroying the wgpu device: wgpu panics if a view is alive then.
-    pub fn view<T: Pod>(&self, download: Download<T>) -> Result<View<'_, T>> {
+    pub fn view<T: Pod>(&self, download: Download<T>) -> Result<DownloadView<'_, T>> {
         let bytes = self.bytes(download)?;
         let is_aligned = bytemuck::try_cast_slice::<u8, T>(bytes.as_ref().as_ref()).is_ok();
-        Ok(View {
+        Ok(DownloadView {
             // Mapped memory may lack the alignment of a type that asks for more than any scalar.
             values: if is_aligned {
                 Values::Mapped(bytes)
@@ -205,7 +205,7 @@ impl fmt::Debug for Downloads {
 }
 
 /// A download that was not copied, from [`Downloads::view`]. It dereferences to a slice.
-pub struct View<'a, T> {
+pub struct DownloadView<'a, T> {
     values: Values<T>,
     downloads: PhantomData<&'a Downloads>,
 }
@@ -215,7 +215,7 @@ enum Values<T> {
     Copied(Vec<T>),
 }
 
-impl<T: Pod> Deref for View<'_, T> {
+impl<T: Pod> Deref for DownloadView<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -227,11 +227,11 @@ impl<T: Pod> Deref for View<'_, T> {
 }
 
 /// With no destructor of its own, a view could be dropped after the downloads that it borrows.
-impl<T> Drop for View<'_, T> {
+impl<T> Drop for DownloadView<'_, T> {
     fn drop(&mut self) {}
 }
 
-impl<T: Pod + fmt::Debug> fmt::Debug for View<'_, T> {
+impl<T: Pod + fmt::Debug> fmt::Debug for DownloadView<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.deref().fmt(f)
     }

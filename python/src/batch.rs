@@ -55,7 +55,7 @@ impl Batch {
                 };
             }
             let batch = Self { job, arguments, outputs, promises, chunk_rows, resumes };
-            batch.build().check()?;
+            batch.build().validate()?;
             Ok(batch)
         })
     }
@@ -84,7 +84,7 @@ impl Batch {
             Ok(outcome?)
         })?;
         let arrays = PyDict::new(py);
-        for (name, array) in outcome.arrays() {
+        for (name, array) in outcome.outputs() {
             arrays.set_item(name, to_numpy(py, array)?)?;
         }
         Ok((arrays, outcome.warnings().map(str::to_owned).collect()))

@@ -50,3 +50,4 @@ pub use shader::{
 };
 #[cfg(feature = "imports")]
 pub use shader::{Reading, Trace};
+pub use suggest::hint as name_hint;

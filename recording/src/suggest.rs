@@ -6,7 +6,7 @@ const MAX_LISTED: usize = 128;
 const MAX_COMPARED_BYTES: usize = 128;
 
 /// A hint to append to an "unknown name" message: the nearest known name, or else all of them.
-pub(crate) fn hint<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn hint<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(name, known.iter().copied()) {
         Some(candidate) => format!("did you mean `{candidate}`?"),

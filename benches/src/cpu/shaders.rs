@@ -19,7 +19,7 @@ pub fn unchecked(rig: &Rig, bench: Bench<'_>) -> Result<f64> {
 
 /// The timer of the checker, which plans and lowers anew each time.
 pub fn checked(rig: &Rig, bench: Bench<'_>) -> Result<f64> {
-    let checker = Checker::on(&rig.engine)?;
+    let checker = Checker::with_engine(&rig.engine)?;
     rig.per_repeat(|| {
         let (report, time) = seconds(|| Ok(checker.check_with(&bench.rec, &bench.inputs)?))?;
         check("the checker's report", report.is_clean()).map(|()| time)

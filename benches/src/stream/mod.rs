@@ -155,7 +155,10 @@ impl Rig<'_> {
             on_progress();
             ControlFlow::Continue(())
         })?;
-        Ok(outcome.array("y").and_then(|sum| sum.to_vec()?.pop()))
+        Ok(match self.workload {
+            Workload::Map => None,
+            Workload::Sum => outcome.output("y")?.to_vec()?.pop(),
+        })
     }
 
     /// Read, upload, run, download and write, one after another. It syncs its output as often as a

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gpureel_recording::job::Promises;
+use gpureel_recording::name_hint;
 
+use super::disk::refusal;
 use super::task::Task;
 use super::{BatchProgress, pipeline};
 use crate::{Array, Engine, Job, JobArguments, Reduction, Result};
@@ -101,7 +103,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Finds the mistakes that need no device, as a run does first.
-    pub fn check(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         Task::new(self).map(drop)
     }
 
@@ -132,13 +134,17 @@ pub struct BatchOutcome {
 
 impl BatchOutcome {
     /// The downloads that went to no file, by name, in the order of the job.
-    pub fn arrays(&self) -> impl Iterator<Item = (&str, &Array)> {
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, &Array)> {
         self.arrays.iter().map(|(name, array)| (name.as_str(), array))
     }
 
     /// The one of those that has this name.
-    pub fn array(&self, name: &str) -> Option<&Array> {
-        self.arrays().find(|(own, _)| *own == name).map(|(_, array)| array)
+    pub fn output(&self, name: &str) -> Result<&Array> {
+        let found = self.outputs().find(|(own, _)| *own == name);
+        found.map(|(_, array)| array).ok_or_else(|| {
+            let hint = name_hint(name, self.outputs().map(|(own, _)| own));
+            refusal(format!("`{name}` is not among the downloads kept in memory; {hint}"))
+        })
     }
 
     /// What was accepted but changed, such as an input that was rounded. It is logged as well.

@@ -51,7 +51,7 @@ impl Capture {
     /// A recording that has no ports, with no expectations. It needs no device.
     ///
     /// A mistake in the recording is an error here, as it would be in a run.
-    pub fn of(recording: &Recording) -> Result<Self> {
+    pub fn from_recording(recording: &Recording) -> Result<Self> {
         refuse_callbacks(recording)?;
         if let Some(port) = ports(recording).next() {
             return Err(refusal(
@@ -81,7 +81,7 @@ impl Capture {
     /// Gives each download of the file those bounds of `tolerance` that suit its type. A bound that
     /// suits none is an error on saving.
     #[must_use]
-    pub fn with_tolerance(self, tolerance: Tolerance) -> Self {
+    pub fn tolerance(self, tolerance: Tolerance) -> Self {
         Self { tolerance, ..self }
     }
 

@@ -43,7 +43,7 @@ pub struct Checker {
 
 /// What a [`Checker`] found in one run. It prints as its findings do.
 #[derive(Debug)]
-pub struct Report {
+pub struct CheckReport {
     findings: Vec<Finding>,
     downloads: Downloads,
 }
@@ -59,12 +59,12 @@ fn cpu_backend(engine: &Engine) -> Result<&CpuBackend> {
 impl Checker {
     /// A checker with an engine of its own.
     pub fn new() -> Result<Self> {
-        Self::on(&Engine::builder().backend(Backend::Cpu).build()?)
+        Self::with_engine(&Engine::builder().backend(Backend::Cpu).build()?)
     }
 
     /// A checker that runs on `engine`, which must be on [`Backend::Cpu`]. It then has that engine's
     /// deadline, and can be given its persistent buffers and images.
-    pub fn on(engine: &Engine) -> Result<Self> {
+    pub fn with_engine(engine: &Engine) -> Result<Self> {
         cpu_backend(engine).map(|_| Self { engine: engine.clone(), finds_non_finite: false })
     }
 
@@ -79,12 +79,12 @@ impl Checker {
     ///
     /// A run that fails is an error, unless it had a finding by then. Its report's downloads then give
     /// the error, since the finding may be the cause.
-    pub fn check(&self, recording: &Recording) -> Result<Report> {
+    pub fn check(&self, recording: &Recording) -> Result<CheckReport> {
         self.check_with(recording, &Inputs::new())
     }
 
     /// [`check`](Self::check), for a recording with ports.
-    pub fn check_with(&self, recording: &Recording, inputs: &Inputs<'_>) -> Result<Report> {
+    pub fn check_with(&self, recording: &Recording, inputs: &Inputs<'_>) -> Result<CheckReport> {
         let (engine, backend) = (&self.engine, cpu_backend(&self.engine)?);
         let capabilities = engine.0.backend.capabilities();
         let plan = plan::as_written(recording, capabilities, engine.budget())?;
@@ -98,11 +98,11 @@ impl Checker {
             downloads.wait()?;
         }
         let findings = observations.into_iter().map(|o| Finding::new(o, recording.contents()));
-        Ok(Report { findings: findings.collect(), downloads })
+        Ok(CheckReport { findings: findings.collect(), downloads })
     }
 }
 
-impl Report {
+impl CheckReport {
     /// In the order found. A bug that a shader shows many times is here once.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
@@ -119,7 +119,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for CheckReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some((first, rest)) = self.findings.split_first() else {
             return f.write_str("no findings");

@@ -5,8 +5,9 @@ use gpureel_recording::{BufRange, Bytes, Download, Id, ImageArea, ImageOp, Op, S
 
 use super::part::{Part, declaration};
 use super::side::{Outcome, Side, Watch, on_both};
+use crate::internals::Mismatch;
 use crate::plan::shape_of;
-use crate::{Mismatch, Recording, Tolerance};
+use crate::{Recording, Tolerance};
 
 /// What is compared. Unlike a [`Part`], it can be a rectangle.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use super::compare::Difference;
 use super::locate::{Found, Search};
 use super::part::declaration;
 use super::side::Side;
-use crate::Mismatch;
+use crate::internals::Mismatch;
 
 /// The first command whose output differs in a way that reaches a download. It prints as a report.
 pub struct Divergence<'a> {

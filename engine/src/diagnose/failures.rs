@@ -8,7 +8,8 @@ use super::draft::{Draft, Line};
 use super::locate::bisect;
 use super::shrink::{Failure, Progress, Shrunk, shrink};
 use super::side::{Outcome, Side, SideError, Watch, on_both, with_inserts};
-use crate::{Checker, Finding, Mismatch, Recording, Report, Tolerance};
+use crate::internals::Mismatch;
+use crate::{CheckReport, Checker, Finding, Recording, Tolerance};
 
 /// A side that differs from itself may agree by chance, so it gets this many tries.
 const UNSTEADY_TRIES: usize = 3;
@@ -138,8 +139,10 @@ impl Divergence<'_> {
     }
 }
 
-fn check(side: &Side, recording: &Recording, finds_non_finite: bool) -> Outcome<Report> {
-    side.perform(|engine| Checker::on(engine)?.find_non_finite(finds_non_finite).check(recording))
+fn check(side: &Side, recording: &Recording, finds_non_finite: bool) -> Outcome<CheckReport> {
+    side.perform(|engine| {
+        Checker::with_engine(engine)?.find_non_finite(finds_non_finite).check(recording)
+    })
 }
 
 /// Whether two findings are one bug, wherever in the recording they showed.

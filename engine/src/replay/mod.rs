@@ -15,7 +15,7 @@ use crate::{Engine, Error, ErrorKind, JobArguments, Result, Tolerance};
 ///
 /// [`assert_replay!`](crate::assert_replay) is the short form.
 #[derive(Clone, Debug)]
-#[must_use = "call `check` to run the test"]
+#[must_use = "call `run` to run the test"]
 pub struct Replay {
     path: PathBuf,
     tolerance: Tolerance,
@@ -59,7 +59,7 @@ impl Replay {
     /// Runs the file and waits for it. If a download differs or nothing is expected, the error is
     /// [`TestFailed`](ErrorKind::TestFailed), and images leave pictures in `gpureel-failures` beside
     /// the file.
-    pub fn check(&self, engine: &Engine) -> Result<()> {
+    pub fn run(&self, engine: &Engine) -> Result<()> {
         let test = TestFile::load(&self.path, &self.arguments, self.tolerance)?;
         test.check_references(self.is_blessing)?;
         self.tolerance.check_applied(test.applied())?;
@@ -108,6 +108,6 @@ pub fn assert_passed(outcome: Result<()>) {
 #[macro_export]
 macro_rules! assert_replay {
     ($engine:expr, $path:expr $(, $key:ident = $value:expr)* $(,)?) => {
-        $crate::internals::assert_passed($crate::Replay::new($path)$(.$key($value))*.check(&$engine))
+        $crate::internals::assert_passed($crate::Replay::new($path)$(.$key($value))*.run(&$engine))
     };
 }

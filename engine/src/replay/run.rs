@@ -2,7 +2,7 @@
 
 use gpureel_recording::job::{FailureFolder, Readers, Results, TestFile};
 
-use crate::{Downloads, Engine, Result, View};
+use crate::{DownloadView, Downloads, Engine, Result};
 
 /// A finished run of a [`TestFile`].
 #[derive(Debug)]
@@ -40,7 +40,7 @@ impl TestRun {
         test.bless(&results, readers, folder)
     }
 
-    fn views(&self, test: &TestFile) -> Result<Vec<View<'_, u8>>> {
+    fn views(&self, test: &TestFile) -> Result<Vec<DownloadView<'_, u8>>> {
         test.instance()
             .outputs()
             .iter()
@@ -48,7 +48,7 @@ impl TestRun {
             .collect()
     }
 
-    fn results<'a>(&'a self, views: &'a [View<u8>]) -> Results<'a> {
+    fn results<'a>(&'a self, views: &'a [DownloadView<u8>]) -> Results<'a> {
         Results { place: &self.place, downloads: views.iter().map(|view| &**view).collect() }
     }
 }

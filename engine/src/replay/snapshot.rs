@@ -18,7 +18,7 @@ static OWNERS: Mutex<BTreeMap<PathBuf, &'static Location<'static>>> = Mutex::new
 ///
 /// [`assert_snapshot!`](crate::assert_snapshot) is the short form, and chooses the path.
 #[derive(Clone, Debug)]
-#[must_use = "call `check` to run the test"]
+#[must_use = "call `run` to run the test"]
 pub struct Snapshot<'a> {
     path: PathBuf,
     inputs: Option<&'a Inputs<'a>>,
@@ -84,9 +84,9 @@ impl<'a> Snapshot<'a> {
     /// Runs `recording` once, as [`Engine::capture`] does. If the snapshot is missing or the results
     /// differ, the error is [`TestFailed`](crate::ErrorKind::TestFailed), and the new capture waits in
     /// `gpureel-failures` beside it.
-    pub fn check(&self, engine: &Engine, recording: &Recording) -> Result<()> {
+    pub fn run(&self, engine: &Engine, recording: &Recording) -> Result<()> {
         let capture = engine.capture(recording, self.inputs.unwrap_or(&Inputs::new()))?;
-        let bundle = capture.with_tolerance(self.tolerance).bundle()?;
+        let bundle = capture.tolerance(self.tolerance).bundle()?;
         let new = TestFile::of_capture(bundle.clone(), &self.path)?;
         let mut owners = OWNERS.lock();
         let is_repeat = self.claim(&mut owners)?;
@@ -160,7 +160,7 @@ macro_rules! assert_snapshot {
                 ::std::any::type_name_of_val(&marker)
             })
             $(.$key($value))*
-            .check(&$engine, &$recording),
+            .run(&$engine, &$recording),
         )
     };
 }

@@ -6,8 +6,8 @@ use crate::Format;
 
 /// The cause of an [`Error`](crate::Error).
 ///
-/// Match a variant with `..`. A `buffer` or `image` field describes it: its name in backquotes, or
-/// the line that declared it. Wording may improve from release to release.
+/// A `buffer` or `image` field describes it: its name in backquotes, or the line that declared it.
+/// A later release may add variants and improve any wording, but a variant keeps its fields.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
@@ -203,6 +203,9 @@ pub enum ErrorKind {
     NotTimed,
     #[error("this call would block, which a browser cannot do; await {instead}")]
     WouldBlock { instead: &'static str },
+    /// A failure of your own, to return from a callback. The engine never makes one.
+    #[error("{message}")]
+    Custom { message: String },
 }
 
 fn held_by_persistent(size_bytes: u64) -> String {

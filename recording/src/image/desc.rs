@@ -51,6 +51,12 @@ impl ImageDesc {
         Self(ImageLayout { format, dimension, size, mips: 1, layers: 1, samples: 1 })
     }
 
+    /// With another format, as for a temporary that matches a texture of yours.
+    #[must_use]
+    pub const fn with_format(self, format: Format) -> Self {
+        Self(ImageLayout { format, ..self.0 })
+    }
+
     /// With this many mip levels, each half the size of the one before.
     #[must_use]
     pub const fn with_mips(self, mips: u32) -> Self {

@@ -109,6 +109,7 @@ impl JobOutput {
     ///
     /// Only this call reads an `expect_file` and checks the length, so a job runs on other data
     /// whatever it expects.
+    #[doc(hidden)]
     pub fn expectation(&self) -> Result<Option<Expectation>> {
         self.expected.load(self).map_err(|error| self.origin.blame(error))
     }

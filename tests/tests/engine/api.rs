@@ -1,8 +1,8 @@
 //! The shape of the API: its examples, its traits, and what a recording tells of itself.
 
 use gpureel::{
-    Backend, BufProxy, CommandKind, Download, Downloads, Engine, Error, Grid, Inputs, Persistent,
-    Program, Recording, Shader, View,
+    Backend, BufProxy, CommandKind, Download, DownloadView, Downloads, Engine, Error, Format, Grid,
+    ImageDesc, Inputs, Persistent, Program, Recording, Shader,
 };
 use gpureel_tests::{TestEngine, increment, next, own_gpu};
 
@@ -53,7 +53,7 @@ fn the_example_of_compiling() -> gpureel::Result<()> {
 const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
     is_shareable::<(Engine, Program, Recording, Error, Downloads)>();
-    is_shareable::<(Shader, Persistent<f32>, Inputs<'_>, View<'_, f32>)>();
+    is_shareable::<(Shader, Persistent<f32>, Inputs<'_>, DownloadView<'_, f32>)>();
     is_shareable::<(BufProxy<f32>, Download<f32>)>();
 };
 
@@ -125,6 +125,12 @@ fn a_cast_shows_the_same_bytes() {
     rec.write(floats.cast::<u8>().slice(3..4), &[0xbf]);
     let values = run(&TestEngine::start(), rec, floats.cast::<[f32; 3]>());
     assert_eq!(values, [[-0.5, 1.0f32.next_up(), 2.0f32.next_up()]]);
+}
+
+#[test]
+fn a_description_takes_another_format_and_keeps_the_rest() {
+    let of = |format| ImageDesc::new(format, [8, 4]).with_mips(2).with_layers(3);
+    assert_eq!(of(Format::Bgra8Unorm).with_format(Format::Rgba16Float), of(Format::Rgba16Float));
 }
 
 #[test]

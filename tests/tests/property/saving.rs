@@ -75,7 +75,8 @@ fn check_case(rig: &Rig, case: &Case, name: &str) -> usize {
         output.expectation().unwrap().unwrap().check(&replayed).unwrap();
     }
 
-    let [first, again] = [capture.without_expectations(), Capture::of(loaded.recording()).unwrap()];
+    let [first, again] =
+        [capture.without_expectations(), Capture::from_recording(loaded.recording()).unwrap()];
     let [first_bundle, again_bundle] = [&first, &again].map(|capture| capture.bundle().unwrap());
     for (first, again) in first_bundle.text().lines().zip(again_bundle.text().lines()) {
         assert_eq!(first, again, "saving what was loaded gives another line");

@@ -1,7 +1,8 @@
 //! Comparing images by how they look. No device is needed.
 
 use bytemuck::{Pod, cast_slice};
-use gpureel::{Job, JobArguments, Mismatch, Tolerance};
+use gpureel::internals::Mismatch;
+use gpureel::{Job, JobArguments, Tolerance};
 
 const WHITE: [u8; 4] = [255; 4];
 const BLACK: [u8; 4] = [0, 0, 0, 255];

@@ -19,7 +19,7 @@ fn sorting<T: bytemuck::Pod + Send + Sync>(values: &[T]) -> Recording {
 }
 
 fn check(engine: &Engine, path: &Path, rec: &Recording, is_blessing: bool) -> Result<()> {
-    Snapshot::new(path).bless(is_blessing).check(engine, rec)
+    Snapshot::new(path).bless(is_blessing).run(engine, rec)
 }
 
 #[track_caller]
@@ -88,11 +88,11 @@ fn the_test_s_own_tolerance_counts_and_an_image_leaves_pictures() {
         rec
     };
     let loose = || Snapshot::new(&path).tolerance(Tolerance::new().perceptual(0.1));
-    loose().bless(true).check(&engine, &grey(100)).unwrap();
-    loose().bless(false).check(&engine, &grey(101)).unwrap();
-    assert_fails(loose().bless(false).check(&engine, &grey(120)), "16 of 16 texels differ");
+    loose().bless(true).run(&engine, &grey(100)).unwrap();
+    loose().bless(false).run(&engine, &grey(101)).unwrap();
+    assert_fails(loose().bless(false).run(&engine, &grey(120)), "16 of 16 texels differ");
     assert_fails(check(&engine, &path, &grey(101), false), ".cpu.diff.png");
-    let misfit = loose().bless(true).check(&engine, &sorting(&[1u32])).unwrap_err();
+    let misfit = loose().bless(true).run(&engine, &sorting(&[1u32])).unwrap_err();
     assert!(matches!(misfit.kind(), ErrorKind::InvalidTolerance { .. }), "{misfit}");
 }
 
@@ -119,7 +119,7 @@ fn a_macro_that_runs_twice_blesses_once() {
     let (engine, package) = (TestEngine::cpu(), tempfile::tempdir().unwrap());
     let test = |name, value: u32| {
         let snapshot = Snapshot::of_test(package.path().to_str().unwrap(), "a.rs", "a::b::marker");
-        snapshot.name(name).bless(true).check(&engine, &sorting(&[value]))
+        snapshot.name(name).bless(true).run(&engine, &sorting(&[value]))
     };
     test("one", 1).unwrap();
     test("../one", 2).unwrap();
@@ -139,7 +139,7 @@ fn a_saved_file_is_a_test_in_one_line() {
     };
     assert_panics(|| assert_replay!(engine, &path), "cannot read");
     fs::write(&path, text("")).unwrap();
-    assert_fails(Replay::new(&path).bless(false).check(&engine), "nothing is tested");
+    assert_fails(Replay::new(&path).bless(false).run(&engine), "nothing is tested");
     fs::write(&path, text(", expect = [1]")).unwrap();
     assert_panics(|| assert_replay!(engine, &path, bless = false), "job.toml:3: command 0");
     assert_replay!(engine, &path, bless = false, tolerance = Tolerance::new().atol(1.0));

@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, cast_slice};
 use gpureel::internals::DataLayout;
-use gpureel::{ErrorKind, Job, Mismatch, Scalar, Tolerance};
+use gpureel::internals::Mismatch;
+use gpureel::{ErrorKind, Job, Scalar, Tolerance};
 use half::f16;
 
 fn compare<T: Pod>(tolerance: Tolerance, actual: &[T], expected: &[T]) -> Option<Mismatch> {

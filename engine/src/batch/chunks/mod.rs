@@ -12,8 +12,8 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use crate::{
-    Array, Download, Downloads, Engine, Error, ErrorKind, Inputs, Persistent, Program, Result,
-    Staging, View,
+    Array, Download, DownloadView, Downloads, Engine, Error, ErrorKind, Inputs, Persistent,
+    Program, Result, Staging,
 };
 
 /// A run has a first, a middle and a last shape, and a few more if chunks are smaller than the halo.
@@ -225,7 +225,7 @@ impl Chunk {
     }
 
     /// Waits, and lends its own rows of `split.outputs()[output]`, which is concatenated, with no copy.
-    pub fn output(&self, output: usize) -> Result<View<'_, u8>> {
+    pub fn output(&self, output: usize) -> Result<DownloadView<'_, u8>> {
         let download = self.outputs.get(output).copied().flatten();
         self.downloads.view(download.ok_or_else(|| misuse(format!("output {output} has no rows")))?)
     }

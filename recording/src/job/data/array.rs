@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::{DataType, Description, check_size, load, npy, save};
 use crate::job::invalid;
-use crate::{Bytes, IntoData, Result, Scalar};
+use crate::{Bytes, ErrorKind, IntoData, Result, Scalar};
 
 /// Numbers of one type in row-major order, with a shape. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -74,9 +74,14 @@ impl Array {
         self.bytes.as_slice()
     }
 
-    /// A copy of the elements, if they are of type `T`.
-    pub fn to_vec<T: Pod>(&self) -> Option<Vec<T>> {
-        (Scalar::of::<T>() == Some(self.scalar)).then(|| bytemuck::pod_collect_to_vec(self.bytes()))
+    /// A copy of the elements, which must be of type `T`.
+    pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
+        if Scalar::of::<T>() != Some(self.scalar) {
+            let (given, expected) = (self.scalar.to_string(), type_name::<T>().to_owned());
+            let buffer = "the array".to_owned();
+            return Err(ErrorKind::TypeMismatch { buffer, given, expected }.into());
+        }
+        Ok(bytemuck::pod_collect_to_vec(self.bytes()))
     }
 
     /// What comes before its bytes in a `.npy` file. With more dimensions than that takes, it is flat.

@@ -1,7 +1,7 @@
 //! Findings in commands that run no shader of the caller's.
 
 use gpureel::FindingKind::{IndirectPastLimit, OutOfBoundsRead, UnwrittenRead};
-use gpureel::{BufProxy, Format, Grid, ImageDesc, Order, Recording, Reduction, Report};
+use gpureel::{BufProxy, CheckReport, Format, Grid, ImageDesc, Order, Recording, Reduction};
 use gpureel_tests::shader;
 
 use super::{assert_clean, checker, only};
@@ -9,7 +9,7 @@ use super::{assert_clean, checker, only};
 type Reader = fn(&mut Recording, BufProxy<u32>);
 
 /// Checks `record` with a scratch buffer of 8, of which so many are written.
-fn with_written(count: usize, record: Reader) -> Report {
+fn with_written(count: usize, record: Reader) -> CheckReport {
     let mut rec = Recording::new();
     let x = rec.label("x").scratch::<u32>(8);
     rec.clear(x.slice(..count));

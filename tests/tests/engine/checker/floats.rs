@@ -1,7 +1,7 @@
 //! The first NaN or infinity.
 
 use gpureel::FindingKind::NonFinite;
-use gpureel::{BufProxy, Grid, Recording, Reduction, Report};
+use gpureel::{BufProxy, CheckReport, Grid, Recording, Reduction};
 
 use super::{Trial, assert_clean, checker, only, summary};
 
@@ -42,7 +42,7 @@ fn it_is_found_only_on_request() {
     assert_clean(Trial { checker: checker(), ..trial() }.check("1.0 / x"));
 }
 
-fn on(values: [f32; 3], record: fn(&mut Recording, BufProxy<f32>, BufProxy<f32>)) -> Report {
+fn on(values: [f32; 3], record: fn(&mut Recording, BufProxy<f32>, BufProxy<f32>)) -> CheckReport {
     let mut rec = Recording::new();
     let (x, y) = (rec.upload(&values), rec.label("y").buffer(3));
     record(&mut rec, x, y);

@@ -8,25 +8,25 @@ mod races;
 mod reports;
 mod unwritten;
 
-use gpureel::{Checker, Finding, FindingKind, Grid, Recording, Report, Shader};
+use gpureel::{CheckReport, Checker, Finding, FindingKind, Grid, Recording, Shader};
 use gpureel_tests::{TestEngine, shader};
 
 /// The elements of `data` in a [`Trial`].
 const LEN: usize = 100;
 
 fn checker() -> Checker {
-    Checker::on(&TestEngine::cpu()).unwrap()
+    Checker::with_engine(&TestEngine::cpu()).unwrap()
 }
 
 #[track_caller]
-fn only(report: &Report, kind: FindingKind) -> &Finding {
+fn only(report: &CheckReport, kind: FindingKind) -> &Finding {
     let [finding] = report.findings() else { panic!("expected one finding, not: {report}") };
     assert_eq!(finding.kind(), kind, "{finding}");
     finding
 }
 
 #[track_caller]
-fn assert_clean(report: Report) {
+fn assert_clean(report: CheckReport) {
     assert!(report.is_clean(), "{report}");
     report.downloads().wait().unwrap();
 }
@@ -64,7 +64,7 @@ impl Trial {
         Self { wgsl: wgsl.to_owned(), record, checker: checker() }
     }
 
-    fn check(&self, filling: &str) -> Report {
+    fn check(&self, filling: &str) -> CheckReport {
         let mut rec = Recording::new();
         (self.record)(&mut rec, &shader("trial", &self.wgsl.replace("HOLE", filling)));
         self.checker.check(&rec).unwrap()

@@ -17,7 +17,7 @@ fn check(record: impl FnOnce(&mut Recording)) {
     let mut rec = Recording::new();
     record(&mut rec);
     let engine = TestEngine::cpu_with(Engine::builder().use_gpu_kernels(true));
-    assert_clean(Checker::on(&engine).unwrap().check(&rec).unwrap());
+    assert_clean(Checker::with_engine(&engine).unwrap().check(&rec).unwrap());
 }
 
 fn random<T: Pod + Send + Sync>(rec: &mut Recording, len: usize) -> BufProxy<T> {

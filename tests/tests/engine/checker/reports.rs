@@ -61,7 +61,7 @@ fn ports_are_supplied_and_the_results_are_those_of_a_run() {
     let out = rec.download(port.buffer());
     let inputs = Inputs::new().with(port, &counts);
     engine.run_recording_with(&rec, &inputs).unwrap();
-    let report = Checker::on(&engine).unwrap().check_with(&rec, &inputs).unwrap();
+    let report = Checker::with_engine(&engine).unwrap().check_with(&rec, &inputs).unwrap();
     assert_eq!((report.is_clean(), report.downloads().read(out).unwrap()), (true, vec![2; 3]));
     assert_eq!(engine.run_recording_with(&rec, &inputs).unwrap().read(out).unwrap(), [3; 3]);
 }
@@ -69,7 +69,7 @@ fn ports_are_supplied_and_the_results_are_those_of_a_run() {
 #[test]
 fn a_run_that_is_stopped_is_never_clean_and_keeps_its_findings() {
     let engine = TestEngine::cpu_with(Engine::builder().deadline(Duration::from_millis(300)));
-    let checker = Checker::on(&engine).unwrap();
+    let checker = Checker::with_engine(&engine).unwrap();
     let endless = |index: u32| {
         let main =
             format!("@compute @workgroup_size(1) fn main() {{ while data[{index}] == 0u {{}} }}");
@@ -87,6 +87,6 @@ fn a_run_that_is_stopped_is_never_clean_and_keeps_its_findings() {
 
 #[test]
 fn it_needs_the_cpu_backend() {
-    let error = Checker::on(&TestEngine::start()).unwrap_err();
+    let error = Checker::with_engine(&TestEngine::start()).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Unsupported { .. }), "{error}");
 }

@@ -128,8 +128,8 @@ fn a_file_runs_only_if_it_is_trusted_and_so_does_its_capture() {
     let folder = tempfile::tempdir().unwrap();
     let reel = folder.path().join("saxpy.reel");
     engine.capture(trusted.recording(), &Inputs::new()).unwrap().save(&reel).unwrap();
-    let error = Replay::new(&reel).check(&engine).unwrap_err();
+    let error = Replay::new(&reel).run(&engine).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::PtxNotAllowed { .. }), "{error}");
     // SAFETY: the file is the test's own.
-    unsafe { Replay::new(&reel).allow_ptx() }.check(&engine).unwrap();
+    unsafe { Replay::new(&reel).allow_ptx() }.run(&engine).unwrap();
 }

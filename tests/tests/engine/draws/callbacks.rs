@@ -146,6 +146,9 @@ fn a_callback_that_fails_fails_its_run_and_changes_nothing() {
         Ok(())
     });
     assert!(matches!(rejected.unwrap_err().kind(), ErrorKind::Rejected { .. }));
+    let own = ErrorKind::Custom { message: "no fonts".to_owned() };
+    let failed = run(&|_| Err(own.clone().into())).unwrap_err();
+    assert_eq!((failed.kind(), failed.is_device_error()), (&own, false));
     let panicked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         run(&|_| std::panic::resume_unwind(Box::new(())))
     }));

@@ -17,7 +17,7 @@ fn a_file_needs_leave_to_dispatch_ptx() {
     let recorded = job.record(&JobArguments::new()).unwrap_err();
     assert_eq!(*recorded.kind(), ErrorKind::PtxNotAllowed { shader: "saxpy".to_owned() });
     assert_eq!(recorded.location().unwrap().line(), Some(5));
-    assert_eq!(Replay::new(saxpy_file()).check(&engine), Err(recorded));
+    assert_eq!(Replay::new(saxpy_file()).run(&engine), Err(recorded));
 
     assert_eq!(shaders(load_trusted(&saxpy_file()).recording()), [&saxpy()]);
     let planned = job.record(&JobArguments::new().plan_only()).unwrap();
@@ -37,7 +37,7 @@ fn a_saved_recording_has_the_same_shaders_and_values_but_not_the_trust() {
     let folder = tempfile::tempdir().unwrap();
     let saved = |recording: &Recording, name: &str| {
         let path = folder.path().join(name);
-        Capture::of(recording).unwrap().save(&path).unwrap();
+        Capture::from_recording(recording).unwrap().save(&path).unwrap();
         path
     };
     let reel = saved(&rec, "first.reel");
@@ -76,7 +76,7 @@ fn mistakes_in_the_keys_are_named() {
     ] {
         let error = Job::parse(&text.replace(right, wrong), saxpy_file())
             .and_then(|job| job.record(&JobArguments::new().plan_only()))
-            .and_then(|job| Capture::of(job.recording()))
+            .and_then(|job| Capture::from_recording(job.recording()))
             .unwrap_err();
         assert!(error.to_string().contains(words), "{wrong}: {error}");
         assert!(error.location().unwrap().line().is_some(), "{error}");

@@ -94,7 +94,8 @@ fn other_backends_and_the_checker_refuse_it_by_name() {
     let [x, y] = [(); 2].map(|()| rec.buffer(4));
     add(&mut rec, x, y);
     rec.download(y);
-    let mut errors = vec![Checker::on(&TestEngine::cpu()).unwrap().check(&rec).unwrap_err()];
+    let mut errors =
+        vec![Checker::with_engine(&TestEngine::cpu()).unwrap().check(&rec).unwrap_err()];
     for engine in [TestEngine::cpu(), TestEngine::start()] {
         errors.push(engine.run_recording(&rec).unwrap_err());
         errors.push(engine.compile(&rec).unwrap_err());

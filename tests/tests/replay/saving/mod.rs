@@ -48,7 +48,7 @@ fn save_and_replay(engine: &Engine, capture: &Capture) -> Vec<(String, Vec<u8>)>
 fn round_trip(recording: &Recording) -> (String, JobInstance) {
     let folder = tempfile::tempdir().unwrap();
     let saved = |recording: &Recording, name| {
-        Capture::of(recording).unwrap().save(folder.path().join(name)).unwrap();
+        Capture::from_recording(recording).unwrap().save(folder.path().join(name)).unwrap();
         fs::read_to_string(folder.path().join(name)).unwrap()
     };
     let (text, loaded) = (saved(recording, "first.toml"), load(&folder.path().join("first.toml")));

@@ -36,7 +36,7 @@ fn a_port_needs_a_run() {
         let mut rec = Recording::new();
         declare(&mut rec);
         assert_eq!(
-            message(&Capture::of(&rec).unwrap_err()),
+            message(&Capture::from_recording(&rec).unwrap_err()),
             "`it` cannot be saved: each run supplies it, so capture one with `Engine::capture`"
         );
     }
@@ -48,7 +48,7 @@ fn a_mistake_is_the_one_that_a_run_gives() {
     let mut rec = Recording::new();
     let x = rec.buffer::<u32>(2);
     rec.clear(x.slice(1..3));
-    assert_eq!(Capture::of(&rec).unwrap_err(), engine.run_recording(&rec).unwrap_err());
+    assert_eq!(Capture::from_recording(&rec).unwrap_err(), engine.run_recording(&rec).unwrap_err());
 
     let (kept, state) = (rec.external::<u32>("kept", 2), engine.persistent(2).unwrap());
     rec.download(kept.buffer());
@@ -62,7 +62,8 @@ fn a_tolerance_must_suit_some_download() {
     let x = rec.upload(&[1u32]);
     rec.download(x);
     for tolerance in [Tolerance::new().ulps(1), Tolerance::new().atol(-1.0)] {
-        let error = Capture::of(&rec).unwrap().with_tolerance(tolerance).bundle().unwrap_err();
+        let error =
+            Capture::from_recording(&rec).unwrap().tolerance(tolerance).bundle().unwrap_err();
         assert!(matches!(error.kind(), ErrorKind::InvalidTolerance { .. }), "{error}");
     }
 }
@@ -74,7 +75,7 @@ fn callbacks_and_imports_that_cannot_be_read() {
     let (ui, paint) = (rec.callback("ui", (), ()), |_: &mut CallbackPass<'_>| Ok(()));
     let refused = refusal(&engine, &rec, &Inputs::new().with(ui, &paint));
     assert_eq!(refused, "`ui` cannot be saved: it is a callback, and a file cannot hold code");
-    assert_eq!(message(&Capture::of(&rec).unwrap_err()), refused);
+    assert_eq!(message(&Capture::from_recording(&rec).unwrap_err()), refused);
 
     let count = shader(
         "count",

@@ -34,7 +34,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         .with(params, [2f32.to_bits(), 10f32.to_bits(), 2]);
 
     let capture = TestEngine::cpu().capture(&rec, &inputs).unwrap();
-    let capture = capture.with_tolerance(Tolerance::new().ulps(2));
+    let capture = capture.tolerance(Tolerance::new().ulps(2));
     insta::assert_snapshot!(capture.bundle().unwrap().text());
 }
 
@@ -58,7 +58,7 @@ fn equal_recordings_give_the_same_bytes_and_equal_data_is_stored_once() {
         later.dispatch(&next(), Grid::threads(data.len()), (("dst", b), ("src", c)));
         rec.join(rest);
         let path = folder.path().join(format!("{is_joined}.reel"));
-        Capture::of(&rec).unwrap().save(&path).unwrap();
+        Capture::from_recording(&rec).unwrap().save(&path).unwrap();
         fs::read(path).unwrap()
     };
     let (plain, joined) = (saved(false), saved(true));

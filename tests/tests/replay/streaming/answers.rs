@@ -110,7 +110,7 @@ fn a_budget_that_no_chunk_fits_is_refused() {
 fn a_slip_in_the_outputs_is_refused_before_any_work() {
     let site = Site::new(10);
     let job = site.job();
-    let with = |name, file| site.batch(&job).output(name, site.path(file)).check();
+    let with = |name, file| site.batch(&job).output(name, site.path(file)).validate();
     assert_refused(with("totl", "t.npy"), &["no download is named `totl`", "total"]);
     assert_refused(with("y", "t.npy"), &["`y` is given two files"]);
     assert_refused(with("total", "t.png"), &["`.npy` or `.bin`"]);
@@ -120,7 +120,7 @@ fn a_slip_in_the_outputs_is_refused_before_any_work() {
     fs::hard_link(site.path("x.npy"), site.path("same.npy")).unwrap();
     assert_refused(with("total", "same.npy"), &["it is the input `x`"]);
     let bare = Batch::new(&job, JobArguments::new().input_file("x", site.path("x.npy")));
-    assert_refused(bare.check(), &["--out y="]);
-    assert_refused(site.batch(&job).chunk_rows(0).check(), &["at least one row"]);
+    assert_refused(bare.validate(), &["--out y="]);
+    assert_refused(site.batch(&job).chunk_rows(0).validate(), &["at least one row"]);
     assert_eq!(site.made(), ["same.npy"]);
 }

@@ -46,7 +46,7 @@ fn every_kind_of_input_gives_its_rows() {
         echo_with(&Site::new(0), in_memory),
     ] {
         let (array, outcome) = result.unwrap();
-        assert_eq!((array.shape(), array.to_vec().as_ref()), (&[20, 3][..], Some(&expected)));
+        assert_eq!((array.shape(), array.to_vec().as_ref()), (&[20, 3][..], Ok(&expected)));
         assert_eq!(outcome.warnings().count(), 0);
     }
 }
@@ -92,7 +92,7 @@ fn inputs_with_no_rows_are_given_whole_and_are_watched_too() {
     let arguments = JobArguments::new().input_file("x", site.path("x.npy"));
     let arguments = arguments.input_file("gain", site.path("gain.npy"));
     let to = |name| Batch::new(&job, arguments.clone()).chunk_rows(9).output("x", site.path(name));
-    assert_refused(to("bias.npy").check(), &["it is the input `bias`"]);
+    assert_refused(to("bias.npy").validate(), &["it is the input `bias`"]);
 
     assert_refused(to("y.npy").memory_budget(3).run(&engine), &["`gain` does not lead with `n`"]);
 

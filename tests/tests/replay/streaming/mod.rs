@@ -89,7 +89,9 @@ impl Site {
         assert!(written.to_vec::<f32>().unwrap().into_iter().eq(y), "y differs");
         let written = fs::read(self.path("z.bin")).unwrap();
         assert!(bytemuck::pod_collect_to_vec::<u8, f32>(&written).into_iter().eq(z), "z differs");
-        assert_eq!(outcome.array("total").unwrap().to_vec(), Some(vec![x.iter().sum::<f32>()]));
+        assert_eq!(outcome.output("total").unwrap().to_vec(), Ok(vec![x.iter().sum::<f32>()]));
+        let in_a_file = outcome.output("y").unwrap_err().to_string();
+        assert!(in_a_file.starts_with("`y` is not among the downloads kept in memory"));
         assert_eq!(self.made(), ["y.npy", "z.bin"]);
     }
 }
