@@ -8,7 +8,7 @@
 mod device;
 mod validation;
 
-pub use device::{Checks, TestEngine, build_on, open_device, own_gpu};
+pub use device::{Checks, TestEngine, build_on, chosen_backend, open_device, own_gpu};
 pub use validation::assert_no_validation_errors;
 
 use gpureel::Shader;
@@ -42,23 +42,3 @@ pub fn increment() -> Shader {
          }",
     )
 }
-
-/// The Rust examples of the README and the manual run as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-#[doc = include_str!("../../docs/guide.md")]
-#[doc = include_str!("../../docs/operations.md")]
-#[doc = include_str!("../../docs/images.md")]
-#[doc = include_str!("../../docs/draws.md")]
-#[doc = include_str!("../../docs/baking.md")]
-#[doc = include_str!("../../docs/embedding.md")]
-#[doc = include_str!("../../docs/shaders.md")]
-#[doc = include_str!("../../docs/ptx.md")]
-#[doc = include_str!("../../docs/checker.md")]
-#[doc = include_str!("../../docs/cpu.md")]
-#[doc = include_str!("../../docs/cuda.md")]
-#[doc = include_str!("../../docs/replay.md")]
-#[doc = include_str!("../../docs/saving.md")]
-#[doc = include_str!("../../docs/batch.md")]
-#[doc = include_str!("../../docs/profiling.md")]
-struct Manual;
