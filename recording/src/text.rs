@@ -21,9 +21,23 @@ pub(crate) fn normalise(text: &str) -> String {
 }
 
 pub(crate) fn io_error(action: &str, path: &Path, error: &io::Error) -> Error {
-    let message = format!("cannot {action} `{}`: {error}", path.display());
+    let mut message = format!("cannot {action} `{}`: {error}", path.display());
+    if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidFilename) {
+        message.extend(backslash_hint(&path.to_string_lossy()));
+    }
     match error.kind() {
         io::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory { message }.into(),
         kind => ErrorKind::Io { kind, message }.into(),
+    }
+}
+
+/// For a path written as on Windows. In a TOML string, `"data\new.npy"` has a line feed.
+fn backslash_hint(path: &str) -> Option<&'static str> {
+    if path.contains(char::is_control) {
+        Some("; a backslash in a string starts an escape, so write `/` between folders")
+    } else if path.contains('\\') && !std::path::is_separator('\\') {
+        Some("; a backslash separates folders only on Windows, so write `/`")
+    } else {
+        None
     }
 }

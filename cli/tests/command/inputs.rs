@@ -81,6 +81,9 @@ fn files_that_are_no_plain_array_are_refused() {
         (Vec::new(), "not a `.npy` file"),
         (b"1.0,2.0\n".to_vec(), "not a `.npy` file"),
         (b"PK\x03\x04\x2d\0\0\0".to_vec(), "`.npz`"),
+        (b"\x80\x04\x95\x94\0\0\0\0".to_vec(), "a Python pickle"),
+        (npy("|O", "(1,)", &[0u8; 9]), "|O"),
+        (npy("<M8[ns]", "(1,)", &[0i64]), "<M8[ns]"),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "4294967295 bytes"),
         (npy_with_header(9, "{}", &[0u8]), "version 9.0"),
         (npy_with_header(1, "{'descr': ", &[0u8]), "header is not valid"),
@@ -100,6 +103,16 @@ fn a_bin_file_takes_the_type_of_its_buffer() {
     folder.write("X.BIN", [1, 0, 0xfe, 0xff]).write("odd.bin", [1, 2, 3]);
     assert_eq!(folder.gpureel("run job.toml --in x=X.BIN --json").download("x"), json!([1, -2]));
     folder.gpureel("run job.toml --in x=odd.bin").fails(2, &["odd.bin", "3 bytes", "i16"]);
+}
+
+#[test]
+fn a_npy_file_named_bin_is_not_taken_for_raw_data() {
+    let folder = Folder::with_echo("u32", FLAT);
+    folder.write("x.bin", npy("<u4", "(2,)", &[5u32, 6]));
+    for command in ["run", "batch"] {
+        let outcome = folder.on_cpu(&format!("{command} job.toml --in x=x.bin --out x=y.npy"));
+        outcome.fails(2, &["`x.bin`", "it is a `.npy` file"]);
+    }
 }
 
 #[cfg(unix)]

@@ -59,7 +59,10 @@ impl Document {
         let first = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |s| s.start));
         let error = first.map(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
-            invalid(format!("this is not valid TOML: {}", error.message())).at(self.location(line))
+            let hint = syntax_hint(&self.text, error).map(|hint| format!("; {hint}"));
+            let message =
+                format!("this is not valid TOML: {}{}", error.message(), hint.unwrap_or_default());
+            invalid(message).at(self.location(line))
         });
         (value(root), error)
     }
@@ -87,6 +90,24 @@ impl Document {
     fn location_of(&self, span: Range<usize>) -> Location {
         self.location(Some(self.line_at(span.start)))
     }
+}
+
+/// For a line that looks right: one with a path from Windows, or pasted from a page.
+fn syntax_hint(text: &str, error: &toml::de::Error) -> Option<String> {
+    if ["escaped value", "unicode value"].iter().any(|words| error.message().contains(words)) {
+        return Some("a backslash in a string starts an escape, so write `/` in a path".to_owned());
+    }
+    let span = error.span()?;
+    let end = text.ceil_char_boundary(span.end.max(span.start + 1));
+    text.get(text.floor_char_boundary(span.start)..end)?.chars().find_map(|character| {
+        match character {
+            '“' | '”' | '‘' | '’' => Some(format!("`{character}` is a curly quote")),
+            '\0' | '\u{a0}' | '\u{2000}'..='\u{200f}' | '\u{202f}' | '\u{3000}' | '\u{feff}' => {
+                Some(format!("it has the invisible character U+{:04X}", u32::from(character)))
+            }
+            _ => None,
+        }
+    })
 }
 
 /// A value, and the key that it stands under.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
-use super::npy::{Header, malformed, read_header};
+use super::npy::{Header, check_raw, malformed, read_header};
 use super::{Array, zeroed};
 use crate::job::bundle::NamedFile;
 use crate::job::{invalid, io_error, limits};
@@ -12,6 +12,7 @@ use crate::{Bytes, Error, Result, Scalar};
 
 pub(super) fn bin(file: &NamedFile, scalar: Scalar) -> Result<Array> {
     let bytes = file.read(limits::DATA_BYTES).map_err(|error| file.error(&error))?;
+    check_raw(bytes.as_slice()).map_err(|error| file.error(&error))?;
     let len = check_whole_elements(file.path(), bytes.as_slice().len() as u64, scalar)?;
     Array::from_shared(scalar, &[len], bytes)
 }

@@ -45,6 +45,16 @@ pub(in crate::job) fn malformed(problem: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, problem.into())
 }
 
+/// Refuses a `.bin` file that starts with a header, which would pass for elements.
+pub(super) fn check_raw(file: impl Read) -> io::Result<()> {
+    let mut start = Vec::new();
+    file.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    if start == MAGIC {
+        return Err(malformed("it is a `.npy` file, and the name `.bin` is for raw data"));
+    }
+    Ok(())
+}
+
 pub(super) fn read_header(reader: &mut impl Read) -> io::Result<Header> {
     let bytes = header_bytes(reader).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => malformed("it is truncated within its header"),
@@ -77,6 +87,9 @@ fn header_bytes(reader: &mut impl Read) -> io::Result<Vec<u8>> {
     reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
     if bytes.starts_with(b"PK") {
         return Err(malformed("it is an archive such as `.npz`; save the one array as `.npy`"));
+    }
+    if matches!(bytes[..], [0x80, 2..=5, ..]) {
+        return Err(malformed("it is a Python pickle; save the array with `numpy.save`"));
     }
     if bytes != MAGIC {
         return Err(malformed(

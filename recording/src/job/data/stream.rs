@@ -40,6 +40,7 @@ impl DataFile {
         let mut file = File::open(path).map_err(refuse)?;
         let size_bytes = file.metadata().map_err(refuse)?.len();
         let header = if has_extension(path, "bin") {
+            npy::check_raw(&file).and_then(|()| file.rewind()).map_err(refuse)?;
             Header::of_raw(scalar, check_whole_elements(path, size_bytes, scalar)?)
         } else {
             npy::read_header(&mut file).map_err(refuse)?
