@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Target};
+use crate::options::Given;
+use crate::target::Safeguards;
 
 #[derive(Args)]
 pub struct Check {
@@ -23,12 +24,15 @@ pub struct Check {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    safeguards: Safeguards,
 }
 
 impl Check {
-    pub fn execute(&self, target: &Target) -> Result {
-        let instance = self.given.record(&self.file, target.arguments())?;
-        let checker = Checker::on(&target.cpu_engine()?)?.find_non_finite(self.non_finite);
+    pub fn execute(&self) -> Result {
+        let instance = self.given.record(&self.file, self.safeguards.arguments())?;
+        let checker =
+            Checker::with_engine(&self.safeguards.cpu_engine()?)?.find_non_finite(self.non_finite);
         let report = checker.check(instance.recording()).map_err(in_file(&self.file))?;
         let findings = report.findings();
         console::print(|out| match (self.json, findings.len()) {

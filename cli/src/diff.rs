@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Leeway, Place, Planning, Target};
+use crate::options::{Leeway, Planning, Setup};
+use crate::place::Place;
+use crate::target::Target;
 
 pub const AGAINST_HELP: &str = "The other side: BACKEND[:DEVICE], such as cpu or wgpu:llvmpipe, or \
                                 `as-written` for the same device without optimising";
@@ -22,13 +24,11 @@ pub struct Diff {
     file: PathBuf,
     #[arg(long, value_name = "SIDE", help = AGAINST_HELP)]
     against: Against,
-    #[command(flatten)]
-    given: Given,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    planning: Planning,
+    setup: Setup,
     #[command(flatten)]
     leeway: Leeway,
 }
@@ -51,7 +51,7 @@ impl FromStr for Against {
 }
 
 impl Against {
-    pub fn sides(&self, target: &Target, planning: &Planning) -> Result<[Side; 2]> {
+    pub fn sides(&self, Setup { target, planning, .. }: &Setup) -> Result<[Side; 2]> {
         let own = side(target, &target.place()?, planning)?;
         let other = match self {
             Self::Place(place) => side(target, place, planning)?,
@@ -78,7 +78,7 @@ fn side(target: &Target, place: &Place, planning: &Planning) -> Result<Side> {
         (backend, Some(device)) => format!("{backend}:{device}"),
     };
     name.extend(planning.is_as_written().then_some(" as written"));
-    Ok(Side::new(name, engine, target.deadline()))
+    Ok(Side::new(name, engine, target.safeguards.deadline))
 }
 
 pub fn comparison<'a>(
@@ -116,11 +116,10 @@ pub fn agreement(comparison: &Comparison, [own, other]: &[Side; 2]) -> String {
 }
 
 impl Diff {
-    pub fn execute(&self, target: &Target) -> Result {
-        let instance = self.given.record(&self.file, target.arguments())?;
-        self.planning.check(instance.recording())?;
+    pub fn execute(&self) -> Result {
+        let instance = self.setup.record(&self.file)?;
         let comparison = comparison(&self.file, &instance, &self.leeway)?;
-        let sides = self.against.sides(target, &self.planning)?;
+        let sides = self.against.sides(&self.setup)?;
         let divergence = comparison.diff(sides.each_ref())?;
         console::print(|out| match &divergence {
             _ if self.json => {

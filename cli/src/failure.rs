@@ -4,9 +4,6 @@ use std::path::Path;
 
 use crate::console;
 
-pub const STATUS_HELP: &str = "Exit status: 0 done; 1 a comparison or a check failed; 2 the input is wrong; \
-                               3 the device failed or lacks something.";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Comparison = 1,

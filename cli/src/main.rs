@@ -2,9 +2,11 @@
 
 mod batch;
 mod check;
+mod completions;
 mod console;
 mod devices;
 mod diff;
+mod examples;
 mod failure;
 mod names;
 mod options;
@@ -17,46 +19,65 @@ mod profile;
 mod run;
 mod saving;
 mod shrink;
+#[cfg(unix)]
+mod signals;
+mod target;
 mod test;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+const AFTER_HELP: &str = "`gpureel COMMAND --help` has its options, and examples.
+
+Exit status: 0 done; 1 a comparison or a check failed; 2 the input is wrong; 3 the device failed or lacks something.";
+
 /// Run, test, check and plan GPU recordings.
 #[derive(Parser)]
-#[command(name = "gpureel", version, after_help = failure::STATUS_HELP)]
+#[command(name = "gpureel", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    #[command(flatten)]
-    target: options::Target,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run a recording file, and print or save its downloads
+    #[command(after_help = examples::RUN)]
     Run(run::Run),
     /// Run a recording file in chunks, over files that need not fit in memory
-    Batch(batch::Run),
+    #[command(after_help = examples::BATCH)]
+    Batch(batch::RunInChunks),
     /// Run recording files, and compare their downloads with what they expect
+    #[command(after_help = examples::TEST)]
     Test(test::Test),
     /// Run a recording file on the CPU, and report the bugs that its shaders show
+    #[command(after_help = examples::CHECK)]
     Check(check::Check),
     /// Run a recording file in two places, and name the first command whose output differs
+    #[command(after_help = examples::DIFF)]
     Diff(diff::Diff),
     /// Cut a recording file that diverges, or has a checker finding, down to a few commands
+    #[command(after_help = examples::SHRINK)]
     Shrink(shrink::Shrink),
     /// Show how a recording file would run, with no device
+    #[command(after_help = examples::PLAN)]
     Plan(plan::Plan),
     /// Run a recording file many times, and show how long each command takes
+    #[command(after_help = examples::PROFILE)]
     Profile(profile::Profile),
     /// Put a recording file and all the files that it names into one .reel
+    #[command(after_help = examples::PACK)]
     Pack(pack::Pack),
     /// Write out a .reel as text, with its shaders and data
+    #[command(after_help = examples::UNPACK)]
     Unpack(pack::Unpack),
     /// List the devices that can run recordings, best first
+    #[command(after_help = examples::DEVICES)]
     Devices,
+    /// Print a script that completes this command's options in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Completions),
 }
 
 /// With no desktop session, as in a container, Mesa's device-select layer prints `error:` lines while it
@@ -82,24 +103,25 @@ fn quieten_compiler() {
 fn main() -> ExitCode {
     quieten_mesa();
     quieten_compiler();
-    let Cli { command, target } = Cli::parse();
+    let command = Cli::parse().command;
+    // A batch stops in its own way.
+    #[cfg(unix)]
+    if !matches!(command, Command::Batch(_)) {
+        signals::discard_drafts_on_death();
+    }
     let result = match command {
-        _ if !matches!(command, Command::Test(_))
-            && let Err(error) = target.place() =>
-        {
-            Err(error.into())
-        }
-        Command::Run(run) => run.execute(&target),
-        Command::Batch(batch) => batch.execute(&target),
-        Command::Test(test) => test.execute(&target),
-        Command::Check(check) => check.execute(&target),
-        Command::Diff(diff) => diff.execute(&target),
-        Command::Shrink(shrink) => shrink.execute(&target),
+        Command::Run(run) => run.execute(),
+        Command::Batch(batch) => batch.execute(),
+        Command::Test(test) => test.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Diff(diff) => diff.execute(),
+        Command::Shrink(shrink) => shrink.execute(),
         Command::Plan(plan) => plan.execute(),
-        Command::Profile(profile) => profile.execute(&target),
+        Command::Profile(profile) => profile.execute(),
         Command::Pack(pack) => pack.execute(),
         Command::Unpack(unpack) => unpack.execute(),
         Command::Devices => devices::list(),
+        Command::Completions(completions) => completions.execute(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

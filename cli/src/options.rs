@@ -6,121 +6,37 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::Args;
 use gpureel::internals::{self, Settings};
-use gpureel::{
-    Backend, Engine, EngineBuilder, Job, JobArguments, JobInstance, Recording, Tolerance,
-};
+use gpureel::{Engine, Job, JobArguments, JobInstance, Recording, Tolerance};
 
 use crate::console;
-pub use crate::place::Place;
+use crate::target::Target;
 
-/// Where recordings run.
+/// What every subcommand takes that runs a file on a device of the user's choice.
 #[derive(Args)]
-#[command(next_help_heading = "Device")]
-pub struct Target {
-    /// What runs the recording, such as cpu, cuda or wgpu:llvmpipe. `test` takes several [default:
-    /// the first of `gpureel devices`]
-    #[arg(long, global = true, env = "GPUREEL_BACKEND", value_name = "BACKEND[:DEVICE]")]
-    #[arg(value_delimiter = ',', value_parser = place_or_unset)]
-    backend: Vec<Place>,
-    /// An index or id from `gpureel devices`, or part of a device's name. `test` takes several [env: GPUREEL_DEVICE]
-    #[arg(long, global = true)]
-    device: Vec<String>,
-    /// Fail a run that takes longer than this
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
-    deadline: Option<Duration>,
-    /// Let an f32 matmul on CUDA round its factors to TF32, which is faster
-    #[arg(long, global = true)]
-    tf32: bool,
-    /// Run the PTX kernels of a file. Nothing checks them, so trust the file as you would a program
-    #[arg(long, global = true)]
-    allow_ptx: bool,
+pub struct Setup {
+    #[command(flatten)]
+    pub given: Given,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub target: Target,
 }
 
-impl Target {
-    /// Every place that is named, or else the default one.
-    pub fn places(&self) -> gpureel::Result<Vec<Place>> {
-        let mut backends = unique(&self.backend);
-        backends.retain(|place| *place != Place::default());
-        let places = match (backends.as_slice(), self.device.as_slice()) {
-            ([], []) => vec![Place::default()],
-            (_, []) => backends,
-            ([] | [Place { device: None, .. }], devices) => {
-                let backend = backends.first().and_then(|place| place.backend);
-                let place = |device| Place { backend, device: Some(device) };
-                unique(devices).into_iter().map(place).collect()
-            }
-            (_, [device, ..]) => {
-                return Err(usage(format!(
-                    "`--device` goes with one plain backend; give each backend its device, as in \
-                     `--backend wgpu:{device}`"
-                )));
-            }
-        };
-        Ok(places)
-    }
-
-    /// The one place of any subcommand but `test`.
-    pub fn place(&self) -> gpureel::Result<Place> {
-        let [place] = <[Place; 1]>::try_from(self.places()?).map_err(|places| {
-            let names = Vec::from_iter(places.iter().map(Place::to_string)).join(", ");
-            usage(format!(
-                "only `gpureel test` takes several backends or devices; choose one of {names}"
-            ))
-        })?;
-        Ok(place)
-    }
-
-    /// What a file that is to run starts from.
-    #[allow(unsafe_code, reason = "the user vouches for the file")]
+impl Setup {
     pub fn arguments(&self) -> JobArguments {
-        match self.allow_ptx {
-            // SAFETY: with the flag, the user takes on the conditions.
-            true => unsafe { JobArguments::new().allow_ptx() },
-            false => JobArguments::new(),
-        }
+        self.given.add_to(self.target.safeguards.arguments())
     }
 
-    pub fn deadline(&self) -> Option<Duration> {
-        self.deadline
+    /// With every check that needs no device.
+    pub fn record(&self, file: &Path) -> gpureel::Result<JobInstance> {
+        self.target.place()?;
+        let instance = self.given.record(file, self.target.safeguards.arguments())?;
+        self.planning.check(instance.recording())?;
+        Ok(instance)
     }
 
-    /// For what only the CPU backend can do, whichever backend and device are chosen.
-    pub fn cpu_engine(&self) -> gpureel::Result<Engine> {
-        let builder = Engine::builder().backend(Backend::Cpu);
-        self.deadline.into_iter().fold(builder, EngineBuilder::deadline).build()
-    }
-
-    pub fn engine(&self, planning: &Planning) -> gpureel::Result<Engine> {
-        self.engine_at(&self.place()?, planning)
-    }
-
-    pub fn engine_at(&self, place: &Place, planning: &Planning) -> gpureel::Result<Engine> {
-        let mut builder = Engine::builder().optimize(!planning.no_optimize).allow_tf32(self.tf32);
-        if let Some(backend) = place.backend {
-            builder = builder.backend(backend);
-        }
-        if let Some(selector) = &place.device {
-            builder = builder.device(selector);
-        }
-        if let Some(deadline) = self.deadline {
-            builder = builder.deadline(deadline);
-        }
-        if let Some(budget) = planning.budget {
-            builder = builder.memory_budget(budget.as_u64());
-        }
-        let engine = builder.build()?;
-        let from_environment = std::env::var_os("GPUREEL_DEVICE").filter(|name| !name.is_empty());
-        match engine.device_info().backend() {
-            Backend::Cpu if *place == Place::default() && from_environment.is_none() => {
-                console::note("no GPU was found, so this runs on the CPU backend");
-            }
-            // Dropping a device waits for its work, which would undo the deadline.
-            Backend::Wgpu | Backend::Cuda if self.deadline.is_some() => {
-                std::mem::forget(engine.clone())
-            }
-            _ => {}
-        }
-        Ok(engine)
+    pub fn engine(&self) -> gpureel::Result<Engine> {
+        self.target.engine_at(&self.target.place()?, &self.planning)
     }
 }
 
@@ -131,7 +47,7 @@ pub struct Planning {
     #[arg(long)]
     no_optimize: bool,
     /// The most device memory to use, such as 512MiB
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "BYTES")]
     budget: Option<ByteSize>,
 }
 
@@ -223,20 +139,6 @@ impl Leeway {
         tolerance = self.perceptual.into_iter().fold(tolerance, Tolerance::perceptual);
         tolerance.check().map(|()| tolerance)
     }
-}
-
-/// An empty `GPUREEL_BACKEND` counts as unset.
-fn place_or_unset(text: &str) -> Result<Place, String> {
-    if text.is_empty() { Ok(Place::default()) } else { text.parse() }
-}
-
-fn unique<T: Clone + PartialEq>(items: &[T]) -> Vec<T> {
-    let firsts = items.iter().enumerate().filter(|(index, item)| !items[..*index].contains(item));
-    firsts.map(|(_, item)| item.clone()).collect()
-}
-
-fn usage(message: String) -> gpureel::Error {
-    gpureel::ErrorKind::InvalidFile { message }.into()
 }
 
 pub fn named_path(text: &str) -> Result<(String, PathBuf), String> {

@@ -19,7 +19,7 @@ pub struct Plan {
     /// Print the plan's figures as JSON
     #[arg(long)]
     json: bool,
-    /// Write the plan as one self-contained web page, and do not print it
+    /// Also write the plan as one self-contained web page
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     #[command(flatten)]
@@ -34,9 +34,6 @@ impl Plan {
             saving::check(&self.file, [path])?;
             let outline = plan.outline(instance.recording(), true);
             saving::save(path, &page::of(&self.file, &plan, &outline, None))?;
-            if !self.json {
-                return Ok(());
-            }
         }
         let text = if self.json {
             let summary = plan.summary();

@@ -8,31 +8,28 @@ use gpureel::{JobInstance, JobOutput};
 
 use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Planning, Target, named_path};
+use crate::options::{Setup, named_path};
 use crate::print::{self, Printed};
 
 #[derive(Args)]
 pub struct Run {
     /// The recording file
-    file: PathBuf,
-    #[command(flatten)]
-    given: Given,
+    pub file: PathBuf,
     /// Save the download NAME as a .npy, .bin or .png file, and do not print it
     #[arg(long = "out", value_name = "NAME=PATH", value_parser = named_path)]
-    outputs: Vec<(String, PathBuf)>,
-    /// Print the downloads whole, as JSON
+    pub outputs: Vec<(String, PathBuf)>,
+    /// Print the other downloads whole, as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    planning: Planning,
+    pub setup: Setup,
 }
 
 impl Run {
-    pub fn execute(&self, target: &Target) -> Result {
-        let instance = self.given.record(&self.file, target.arguments())?;
-        self.planning.check(instance.recording())?;
+    pub fn execute(&self) -> Result {
+        let instance = self.setup.record(&self.file)?;
         let destinations = self.destinations(&instance)?;
-        let engine = target.engine(&self.planning)?;
+        let engine = self.setup.engine()?;
         let downloads = engine.run_recording(instance.recording()).map_err(in_file(&self.file))?;
         downloads.wait().map_err(in_file(&self.file))?;
         for (output, path) in destinations {

@@ -10,7 +10,7 @@ use gpureel::{Capture, Checker, Inputs, Job, JobInstance, Tolerance};
 
 use crate::diff::{AGAINST_HELP, Against, agreement, comparison};
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Leeway, Planning, Target};
+use crate::options::{Leeway, Setup};
 use crate::{console, saving};
 
 /// How often progress is shown while nothing is gained.
@@ -30,22 +30,19 @@ pub struct Shrink {
     #[arg(long, conflicts_with = "against")]
     non_finite: bool,
     #[command(flatten)]
-    given: Given,
-    #[command(flatten)]
-    planning: Planning,
+    setup: Setup,
     #[command(flatten)]
     leeway: Leeway,
 }
 
 impl Shrink {
-    pub fn execute(&self, target: &Target) -> Result {
-        let instance = self.given.record(&self.file, target.arguments())?;
-        self.planning.check(instance.recording())?;
+    pub fn execute(&self) -> Result {
+        let instance = self.setup.record(&self.file)?;
         saving::check_ending(&self.output, &["reel", "toml"])?;
         saving::check(&self.file, [&self.output])?;
         let (shrunk, report) = match &self.against {
-            Some(against) => self.divergence(&instance, against, target)?,
-            None => self.finding(&instance, target)?,
+            Some(against) => self.divergence(&instance, against)?,
+            None => self.finding(&instance)?,
         };
         let (path, before) = (self.output.display(), instance.recording().commands().len());
         let origins =
@@ -60,14 +57,9 @@ impl Shrink {
         })
     }
 
-    fn divergence(
-        &self,
-        instance: &JobInstance,
-        against: &Against,
-        target: &Target,
-    ) -> Result<(Shrunk, String)> {
+    fn divergence(&self, instance: &JobInstance, against: &Against) -> Result<(Shrunk, String)> {
         let comparison = comparison(&self.file, instance, &self.leeway)?;
-        let sides = against.sides(target, &self.planning)?;
+        let sides = against.sides(&self.setup)?;
         let Some(divergence) = comparison.diff(sides.each_ref())? else {
             return Err(self.nothing_to_shrink(&agreement(&comparison, &sides)));
         };
@@ -78,7 +70,7 @@ impl Shrink {
         let (shrunk, tolerance) = divergence.shrink(&mut progress(instance))?;
         if let Some(error) = &shrunk.stopped {
             // The device can run nothing more, so there are no expectations and no last check.
-            Capture::of(&shrunk.recording)?.with_tolerance(tolerance).save(&self.output)?;
+            Capture::from_recording(&shrunk.recording)?.tolerance(tolerance).save(&self.output)?;
             let mut failure = Failure::from(error.clone());
             failure
                 .messages
@@ -88,21 +80,22 @@ impl Shrink {
         let reference = divergence.sides()[1].engine();
         reference.trim();
         let capture = reference.capture(&shrunk.recording, &Inputs::new())?;
-        capture.with_tolerance(tolerance).save(&self.output)?;
+        capture.tolerance(tolerance).save(&self.output)?;
 
-        let saved = self.saved(target)?;
+        let saved = self.saved()?;
         let comparison = Comparison::new(saved.recording(), Tolerance::new(), saved.outputs())?;
         let report =
             comparison.diff(sides.each_ref())?.ok_or_else(|| self.does_not_fail())?.to_string();
         Ok((shrunk, report))
     }
 
-    fn finding(&self, instance: &JobInstance, target: &Target) -> Result<(Shrunk, String)> {
+    fn finding(&self, instance: &JobInstance) -> Result<(Shrunk, String)> {
         if self.leeway.tolerance()? != Tolerance::new() {
             let message = "a tolerance is for a divergence, so it needs `--against`".to_owned();
             return Err(Failure::new(Status::Input, message));
         }
-        let side = Side::new("cpu", target.cpu_engine()?, target.deadline());
+        let safeguards = &self.setup.target.safeguards;
+        let side = Side::new("cpu", safeguards.cpu_engine()?, safeguards.deadline);
         let found = internals::shrink_finding(
             instance.recording(),
             &side,
@@ -114,19 +107,18 @@ impl Shrink {
                 "the checker has no findings; for a divergence, give `--against`",
             ));
         };
-        Capture::of(&shrunk.recording)?.save(&self.output)?;
+        Capture::from_recording(&shrunk.recording)?.save(&self.output)?;
 
-        let checker = Checker::on(side.engine())?.find_non_finite(self.non_finite);
-        let report =
-            checker.check(self.saved(target)?.recording()).map_err(in_file(&self.output))?;
+        let checker = Checker::with_engine(side.engine())?.find_non_finite(self.non_finite);
+        let report = checker.check(self.saved()?.recording()).map_err(in_file(&self.output))?;
         match report.findings().first() {
             Some(first) if first.kind() == finding.kind() => Ok((shrunk, report.to_string())),
             _ => Err(self.does_not_fail()),
         }
     }
 
-    fn saved(&self, target: &Target) -> Result<JobInstance> {
-        Ok(Job::load(&self.output)?.record(&target.arguments())?)
+    fn saved(&self) -> Result<JobInstance> {
+        Ok(Job::load(&self.output)?.record(&self.setup.target.safeguards.arguments())?)
     }
 
     fn nothing_to_shrink(&self, reason: &str) -> Failure {

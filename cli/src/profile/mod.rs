@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Planning, Target};
+use crate::options::Setup;
 use crate::{console, page, saving};
 pub use measure::Measured;
 
@@ -18,8 +18,6 @@ pub use measure::Measured;
 pub struct Profile {
     /// The recording file
     file: PathBuf,
-    #[command(flatten)]
-    given: Given,
     /// How many runs to time
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10_000))]
     runs: u32,
@@ -32,28 +30,27 @@ pub struct Profile {
     /// Print the times as JSON
     #[arg(long)]
     json: bool,
-    /// Write the median run as a trace for Perfetto, in Chrome's JSON format
+    /// Also write the median run as a trace for Perfetto, in Chrome's JSON format
     #[arg(long, value_name = "OUT")]
     trace: Option<PathBuf>,
-    /// Write the plan with its times as one self-contained web page
+    /// Also write the plan with its times as one self-contained web page
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    planning: Planning,
+    setup: Setup,
 }
 
 impl Profile {
-    pub fn execute(&self, target: &Target) -> Result {
+    pub fn execute(&self) -> Result {
         // A captured run has more commands than its file, and another plan.
         if std::env::var_os("GPUREEL_CAPTURE").is_some_and(|folder| !folder.is_empty()) {
             let message = "capturing changes what runs, so unset GPUREEL_CAPTURE to profile";
             return Err(Failure::new(Status::Input, message.to_owned()));
         }
-        let instance = self.given.record(&self.file, target.arguments())?;
+        let instance = self.setup.record(&self.file)?;
         let recording = instance.recording();
-        self.planning.check(recording)?;
         saving::check(&self.file, self.trace.iter().chain(&self.html))?;
-        let engine = target.engine(&self.planning)?;
+        let engine = self.setup.engine()?;
         let measured = Measured::on(&engine, recording, self.warm_up, self.runs)
             .map_err(in_file(&self.file))?;
         let (median, plan) = (measured.median_run(), measured.median_run().plan());

@@ -11,10 +11,14 @@ use gpureel::{Engine, JobArguments, Tolerance};
 
 use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
-use crate::options::{Given, Leeway, Place, Planning, Target};
+use crate::options::{Leeway, Setup};
+use crate::place::Place;
 use tally::Tally;
 
+const BACKEND_HELP: &str = "Each place to run in, such as cpu,cuda,wgpu:llvmpipe [default: the first of `gpureel devices`]";
+
 #[derive(Args)]
+#[command(mut_arg("backend", |backend| backend.help(BACKEND_HELP)))]
 pub struct Test {
     /// Recording files, or folders to search for *.toml and *.reel
     #[arg(required = true, value_name = "PATH")]
@@ -26,9 +30,7 @@ pub struct Test {
     #[arg(long, value_name = "FOLDER")]
     failures_in: Option<PathBuf>,
     #[command(flatten)]
-    given: Given,
-    #[command(flatten)]
-    planning: Planning,
+    setup: Setup,
     #[command(flatten)]
     leeway: Leeway,
 }
@@ -40,11 +42,11 @@ struct Site {
 }
 
 impl Test {
-    pub fn execute(&self, target: &Target) -> Result {
-        let sites =
-            Vec::from_iter(target.places()?.into_iter().map(|place| Site { place, engine: None }));
+    pub fn execute(&self) -> Result {
+        let places = self.setup.target.places()?;
+        let sites = Vec::from_iter(places.into_iter().map(|place| Site { place, engine: None }));
         let tolerance = self.leeway.tolerance()?;
-        if self.bless && !self.given.is_empty() {
+        if self.bless && !self.setup.given.is_empty() {
             let problem = "`--bless` cannot go with `--in` or `--size`, since the file would then \
                            expect the results of data that it does not hold";
             return Err(Failure::new(Status::Input, problem.to_owned()));
@@ -55,7 +57,7 @@ impl Test {
         let readers = self.bless.then(|| Readers::among(files()));
 
         let mut session =
-            Session { options: self, target, tolerance, readers, sites, tally: Tally::default() };
+            Session { options: self, tolerance, readers, sites, tally: Tally::default() };
         for (path, found) in self.paths.iter().zip(found) {
             match found {
                 Ok(files) => files.iter().try_for_each(|file| session.test(file))?,
@@ -72,7 +74,7 @@ impl Test {
         files: impl Iterator<Item = &'a Path>,
     ) -> Result {
         let (mut applied, mut verdict) = (Tolerance::new(), Ok(()));
-        let arguments = self.given.add_to(JobArguments::new().plan_only());
+        let arguments = self.setup.given.add_to(JobArguments::new().plan_only());
         for file in files {
             if applied == tolerance {
                 break;
@@ -85,10 +87,10 @@ impl Test {
         Ok(verdict?)
     }
 
-    fn load(&self, file: &Path, target: &Target, tolerance: Tolerance) -> Result<TestFile> {
-        let test = TestFile::load(file, &self.given.add_to(target.arguments()), tolerance)?;
+    fn load(&self, file: &Path, tolerance: Tolerance) -> Result<TestFile> {
+        let test = TestFile::load(file, &self.setup.arguments(), tolerance)?;
         test.warnings().for_each(console::warning);
-        self.planning.check(test.instance().recording())?;
+        self.setup.planning.check(test.instance().recording())?;
         test.check_references(self.bless)?;
         Ok(test)
     }
@@ -96,7 +98,6 @@ impl Test {
 
 struct Session<'a> {
     options: &'a Test,
-    target: &'a Target,
     tolerance: Tolerance,
     /// Only when blessing.
     readers: Option<Readers>,
@@ -106,8 +107,8 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn test(&mut self, file: &Path) -> Result {
-        let Self { options, target, tolerance, readers, sites, tally } = self;
-        let test = match options.load(file, target, *tolerance) {
+        let Self { options, tolerance, readers, sites, tally } = self;
+        let test = match options.load(file, *tolerance) {
             Ok(test) => test,
             Err(failure) => return tally.add(file, None, Err(failure)),
         };
@@ -115,7 +116,7 @@ impl Session<'_> {
         let (count, mut runs) = (sites.len(), Vec::new());
         for site in sites {
             let name = (site.place != Place::default()).then(|| site.place.to_string());
-            let engine = site.engine(target, &options.planning);
+            let engine = site.engine(&options.setup);
             match engine.and_then(|engine| TestRun::on(engine, name, &test).map_err(in_file(file)))
             {
                 Ok(run) if options.bless => runs.push(run),
@@ -136,7 +137,7 @@ impl Session<'_> {
 }
 
 impl Site {
-    fn engine(&mut self, target: &Target, planning: &Planning) -> Result<&Engine> {
+    fn engine(&mut self, Setup { target, planning, .. }: &Setup) -> Result<&Engine> {
         let is_first = self.engine.is_none();
         match self.engine.get_or_insert_with(|| target.engine_at(&self.place, planning)) {
             Ok(engine) => Ok(engine),

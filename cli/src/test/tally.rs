@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::console;
 use crate::failure::{Failure, Result, Status};
-use crate::options::Place;
+use crate::place::Place;
 
 #[derive(Default)]
 pub struct Tally {

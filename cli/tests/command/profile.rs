@@ -171,7 +171,8 @@ fn a_wrong_output_is_refused_before_anything_is_written() {
 #[test]
 fn a_page_holds_its_labels_as_data_and_is_the_same_each_time() {
     let folder = mixed();
-    assert_eq!(folder.gpureel("plan job.toml --html a.html").succeeds().stdout, "");
+    let plan = folder.gpureel("plan job.toml").stdout;
+    assert_eq!(folder.gpureel("plan job.toml --html a.html").succeeds().stdout, plan);
     assert_eq!(folder.gpureel("plan job.toml --html b.html --json").json()["fused"], 1);
     assert_eq!(folder.read("a.html"), folder.read("b.html"));
 

@@ -24,7 +24,7 @@ fn whatever_runs_a_file_needs_the_flag_and_then_cuda() {
         "diff --against cpu",
         "shrink --against cpu -o out.toml",
     ] {
-        let with = |flag| folder.gpureel(&format!("{command} job.toml --backend cpu {flag}"));
+        let with = |flag| folder.on_cpu(&format!("{command} job.toml {flag}"));
         with("").fails(2, &["job.toml:5", "`saxpy`", "`--allow-ptx`"]);
         with("--allow-ptx").fails(3, &["CPU backend cannot run shader `saxpy`", "CUDA"]);
     }
@@ -39,6 +39,17 @@ fn planning_packing_and_unpacking_need_no_flag() {
     folder.gpureel("unpack job.reel -o out").succeeds();
     assert_eq!(folder.read("out/kernels.ptx"), folder.read("kernels.ptx"));
     folder.gpureel("run job.reel").fails(2, &["`--allow-ptx`"]);
+}
+
+#[test]
+fn a_kernel_saved_on_windows_gives_the_same_plan() {
+    let folder = saxpy();
+    let plan = folder.gpureel("plan job.toml").stdout;
+    let text = |name| String::from_utf8(folder.read(name)).unwrap();
+    folder.write("K.PTX", format!("\u{feff}{}", text("kernels.ptx").replace('\n', "\r\n")));
+    folder.write("job.toml", text("job.toml").replace("kernels.ptx", "K.PTX"));
+    fs::remove_file(folder.path("kernels.ptx")).unwrap();
+    assert_eq!(folder.gpureel("plan job.toml").succeeds().stdout, plan);
 }
 
 #[test]

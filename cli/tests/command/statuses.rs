@@ -75,7 +75,6 @@ fn a_missing_device_gives_3_unless_the_file_is_wrong() {
     let outcome = gpureel("test tests/cases/core --device abacus");
     assert_eq!(outcome.fails(3, &["abacus"]).stderr.matches("abacus").count(), 1);
     gpureel("run tests/cases/refused/wrong-scalar.toml --device abacus").fails(2, &["heights"]);
-    gpureel("plan examples/smooth.toml --device abacus").succeeds();
 }
 
 #[test]
@@ -105,15 +104,21 @@ fn the_first_listed_device_runs() {
 }
 
 #[test]
-fn closed_pipes_do_not_change_the_status() {
-    let folder = Folder::with_job(&expecting("u8", "[1]", "expect = [2]"));
-    for (arguments, status) in
-        [("run job.toml --json", 0), ("plan job.toml", 0), ("devices", 0), ("test job.toml", 1)]
-    {
-        let (_, writer) = std::io::pipe().unwrap();
+fn an_option_is_refused_where_it_would_do_nothing() {
+    let folder = Folder::with_job("");
+    for arguments in [
+        "plan job.toml --backend cuda",
+        "check job.toml --device 0",
+        "pack job.toml -o a.reel --deadline 1",
+        "devices --allow-ptx",
+    ] {
+        folder.gpureel(arguments).fails(2, &["unexpected argument"]);
+    }
+    // Variables are set for other commands too.
+    for arguments in ["plan job.toml", "check job.toml", "pack job.toml -o a.reel"] {
         let mut command = folder.command(arguments);
-        command.stdout(writer.try_clone().unwrap()).stderr(writer);
-        assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
+        command.env("GPUREEL_BACKEND", "cpu,wgpu").env("GPUREEL_DEVICE", "abacus");
+        Outcome::of(command).succeeds();
     }
 }
 

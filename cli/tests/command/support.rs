@@ -70,6 +70,12 @@ impl Folder {
         Outcome::of(self.command(arguments))
     }
 
+    pub fn on_cpu(&self, arguments: &str) -> Outcome {
+        let mut command = self.command(arguments);
+        command.env("GPUREEL_BACKEND", "cpu");
+        Outcome::of(command)
+    }
+
     /// Runs `job.toml` with this `.npy` file as `x`.
     pub fn run_on(&self, file: Vec<u8>) -> Outcome {
         self.write("x.npy", file).gpureel("run job.toml --in x=x.npy --json")

@@ -71,7 +71,7 @@ fn only_test_takes_several_places() {
     let folder = Folder::with_job("");
     for (arguments, words) in [
         ("run job.toml --backend cpu,wgpu", "only `gpureel test` takes several"),
-        ("check job.toml --device 0 --device 1", "choose one of wgpu:0, wgpu:1"),
+        ("batch job.toml --device 0 --device 1", "choose one of wgpu:0, wgpu:1"),
         ("test job.toml --backend cpu,wgpu --device 0", "`--backend wgpu:0`"),
         ("test job.toml --backend wgpu:", "a device must follow"),
     ] {

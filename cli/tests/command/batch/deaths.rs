@@ -12,7 +12,7 @@ const CHUNK_ROWS: usize = 50;
 
 fn arguments() -> String {
     format!(
-        "{BATCH} --out total=total.npy --backend cpu --chunk-rows {CHUNK_ROWS} --checkpoint 0.001 \
+        "{BATCH} --out total=total.npy --backend cpu --chunk-rows {CHUNK_ROWS} --checkpoint-interval 0.001 \
          --resume"
     )
 }

@@ -18,12 +18,12 @@ fn a_zipped_folder_opens_under_any_name() {
         Entry::new("__MACOSX/my case/._recording.toml", "\0"),
     ]);
     folder.write("B.REEL", folder.read("a.reel")).write("c.zip", folder.read("a.reel"));
-    folder.gpureel("--backend cpu test a.reel B.REEL c.zip").succeeds();
+    folder.gpureel("test --backend cpu a.reel B.REEL c.zip").succeeds();
     folder.gpureel("unpack B.REEL -o out").succeeds();
     assert!(
         folder.path("out/old/recording.toml").exists() && !folder.path("out/.DS_Store").exists()
     );
-    folder.gpureel("--backend cpu test out/recording.toml").succeeds();
+    folder.gpureel("test --backend cpu out/recording.toml").succeeds();
 }
 
 #[cfg(unix)]
@@ -92,13 +92,13 @@ fn blessing_keeps_the_entries_that_the_text_does_not_name() {
         [text, Entry::new("old.bin", [0; 3]), Entry::new(notes, "seen on Tuesday")]
     };
     let folder = with_reel(&entries("notes.txt"));
-    folder.gpureel("--backend cpu test a.reel --bless").succeeds();
+    folder.gpureel("test --backend cpu a.reel --bless").succeeds();
     folder.gpureel("unpack a.reel -o out").succeeds();
     assert_eq!(folder.read("out/notes.txt"), b"seen on Tuesday");
     assert!(!folder.path("out/old.bin").exists());
 
     // The new reference would go below `data/`, and the reel could then not be opened.
     let folder = with_reel(&entries("data"));
-    folder.gpureel("--backend cpu test a.reel --bless").fails(2, &["`data`", "and a folder"]);
+    folder.gpureel("test --backend cpu a.reel --bless").fails(2, &["`data`", "and a folder"]);
     assert_eq!(folder.read("a.reel"), zip::write(&entries("data")));
 }

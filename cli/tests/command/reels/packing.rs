@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use super::reading;
 use crate::support::{Folder, npy, repository};
 
-const TEST: &str = "--backend cpu test";
+const TEST: &str = "test --backend cpu";
 
 /// The files below `name`, in order.
 fn files_in(folder: &Folder, name: &str) -> Vec<String> {

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use super::{NamedFile, names};
 use crate::Result;
-use crate::job::data::draft_beside;
+use crate::job::data::{Listing, draft_beside};
 use crate::job::io_error;
 
 /// What becomes of a different file that is in the way. An equal one is always left alone.
@@ -79,6 +79,7 @@ fn is_there(folder: &Path, name: &str) -> io::Result<bool> {
 struct Made {
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
+    listings: Vec<Listing>,
 }
 
 impl Made {
@@ -90,7 +91,8 @@ impl Made {
             fs::create_dir_all(folder).map_err(refuse)?;
             self.folders.push(folder.to_owned());
         }
-        let mut draft = draft_beside(path).map_err(refuse)?;
+        let (mut draft, listing) = draft_beside(path).map_err(refuse)?;
+        self.listings.push(listing);
         file.for_each_piece(|piece| draft.as_file_mut().write_all(piece).map_err(refuse))?;
         if is_replacing {
             draft.as_file().sync_all().map_err(refuse)?;

@@ -1,9 +1,11 @@
 //! Files that appear whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
 use crate::Result;
@@ -22,14 +24,42 @@ enum Destination {
         draft: NamedTempFile,
         target: PathBuf,
         is_replacing: bool,
+        _listing: Listing,
     },
 }
 
+/// The drafts that this process has on disk.
+static DRAFTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// While it lives, [`discard_drafts`] knows of a draft.
+pub(in crate::job) struct Listing(PathBuf);
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        DRAFTS.lock().remove(&self.0);
+    }
+}
+
+/// For a process that is about to die: deletes its drafts, and blocks for good any thread that goes on
+/// to make or finish one.
+#[doc(hidden)]
+pub fn discard_drafts() {
+    let drafts = DRAFTS.lock();
+    drafts.iter().for_each(|draft| drop(fs::remove_file(draft)));
+    std::mem::forget(drafts);
+}
+
 /// A draft lies beside its target, since a rename cannot cross file systems.
-pub(in crate::job) fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
+pub(in crate::job) fn draft_beside(target: &Path) -> io::Result<(NamedTempFile, Listing)> {
     let folder = target.parent().unwrap_or(Path::new(""));
+    let mut drafts = DRAFTS.lock();
     // `File::create_new` gives the usual permissions, where `tempfile` would give private ones.
-    tempfile::Builder::new().prefix(".gpureel-").make_in(folder, |name| File::create_new(name))
+    let draft = tempfile::Builder::new()
+        .prefix(".gpureel-")
+        .make_in(folder, |name| File::create_new(name))?;
+    drafts.insert(draft.path().to_owned());
+    let listing = Listing(draft.path().to_owned());
+    Ok((draft, listing))
 }
 
 /// Writes a file that appears whole or not at all.
@@ -70,7 +100,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn commit(self) -> Result<()> {
-        let Destination::File { draft, target, is_replacing } = self.destination else {
+        let Destination::File { draft, target, is_replacing, _listing } = self.destination else {
             return Ok(());
         };
         // After a power cut the rename could be on the disk and the data not, and so neither file.
@@ -94,10 +124,10 @@ impl Destination {
             Err(error) if error.kind() == io::ErrorKind::NotFound => (path.to_owned(), None),
             Err(error) => return Err(error),
         };
-        let (draft, is_replacing) = (draft_beside(&target)?, permissions.is_some());
+        let ((draft, _listing), is_replacing) = (draft_beside(&target)?, permissions.is_some());
         if let Some(permissions) = permissions {
             draft.as_file().set_permissions(permissions)?;
         }
-        Ok(Some(Self::File { draft, target, is_replacing }))
+        Ok(Some(Self::File { draft, target, is_replacing, _listing }))
     }
 }

@@ -16,8 +16,8 @@ mod texels;
 use std::path::Path;
 
 pub use array::Array;
-pub(super) use draft::{Draft, draft_beside};
-pub use draft::{check_whole_file, write_whole_file};
+pub(super) use draft::{Draft, Listing, draft_beside};
+pub use draft::{check_whole_file, discard_drafts, write_whole_file};
 pub(super) use fill::fill;
 pub(super) use intake::Intake;
 pub(super) use load::read_error;
