@@ -24,5 +24,5 @@ mod stop;
 pub use check::{CheckedExecutable, Checker, Checks, Fault, FaultKind, Invocation, Witness};
 pub use dispatch::Bound;
 pub use executable::Executable;
-pub use memory::{Memory, Window};
+pub use memory::{Memory, Window, no_room, veto_allocations};
 pub use stop::{Failure, Stop, Stopped};

@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code, reason = "the bindings of one dispatch may be windows on the same memory")]
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use bytemuck::Pod;
-use gpureel_recording::{ErrorKind, Result};
+use gpureel_recording::{Error, ErrorKind, Result};
 
 /// The bytes of a buffer or an image, aligned for any scalar.
 ///
@@ -42,13 +42,30 @@ fn could_hold(size_bytes: u64) -> bool {
     size_bytes < 1 << 30 || TOTAL_BYTES.is_none_or(|total| size_bytes <= total)
 }
 
-pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Box<[T]>> {
+thread_local!(static VETO: OnceCell<Box<dyn Fn() -> bool>> = const { OnceCell::new() });
+
+/// From now on, this thread is refused memory whenever `veto` says so. It is for tests.
+pub fn veto_allocations(veto: impl Fn() -> bool + 'static) {
+    VETO.with(|cell| _ = cell.set(Box::new(veto)));
+}
+
+/// The error for an allocation that the host refused.
+#[cold]
+pub fn no_room(size_bytes: u64) -> Error {
+    ErrorKind::OutOfMemory { message: format!("the host has no room for {size_bytes} bytes") }
+        .into()
+}
+
+/// What `attempt` makes of `len` elements. Every allocation that grows with the data comes here.
+pub(crate) fn allocate<T, A>(len: u64, attempt: impl FnOnce(usize) -> Option<A>) -> Result<A> {
     let size_bytes = len.saturating_mul(size_of::<T>() as u64);
-    let len = usize::try_from(len).ok().filter(|_| could_hold(size_bytes));
-    len.and_then(|len| bytemuck::try_zeroed_slice_box(len).ok()).ok_or_else(|| {
-        let message = format!("the host has no room for {size_bytes} bytes");
-        ErrorKind::OutOfMemory { message }.into()
-    })
+    let is_vetoed = VETO.with(|veto| veto.get().is_some_and(|veto| veto()));
+    let len = usize::try_from(len).ok().filter(|_| !is_vetoed && could_hold(size_bytes));
+    len.and_then(attempt).ok_or_else(|| no_room(size_bytes))
+}
+
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Box<[T]>> {
+    allocate::<T, _>(len, |len| bytemuck::try_zeroed_slice_box(len).ok())
 }
 
 impl Memory {

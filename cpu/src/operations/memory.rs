@@ -3,10 +3,10 @@
 #![allow(unsafe_code, reason = "windows may overlap, and slices may not")]
 
 use bytemuck::{Pod, Zeroable};
-use gpureel_recording::ErrorKind;
 
-use super::{Done, Failure};
+use super::Done;
 use crate::Window;
+use crate::memory::{allocate, zeroed};
 
 /// Gives `work` the bytes of these windows, and then marks `writes` as written.
 ///
@@ -46,21 +46,14 @@ pub(super) fn typed_mut<T: Pod>(bytes: &mut [u8]) -> &mut [T] {
 }
 
 pub(super) fn zeros<T: Zeroable>(len: usize) -> Done<Box<[T]>> {
-    bytemuck::try_zeroed_slice_box(len).map_err(|()| no_room(len, size_of::<T>()))
+    Ok(zeroed(len as u64)?)
 }
 
 /// An empty vector with room for `len` elements.
 pub(super) fn reserved<T>(len: usize) -> Done<Vec<T>> {
     let mut vector = Vec::new();
-    vector.try_reserve_exact(len).map_err(|_| no_room(len, size_of::<T>()))?;
+    allocate::<T, _>(len as u64, |len| vector.try_reserve_exact(len).ok())?;
     Ok(vector)
-}
-
-#[cold]
-fn no_room(len: usize, element_bytes: usize) -> Failure {
-    let size_bytes = len.saturating_mul(element_bytes);
-    let message = format!("the host has no room for a temporary of {size_bytes} bytes");
-    Failure::Error(ErrorKind::OutOfMemory { message }.into())
 }
 
 /// Takes the first `len` elements off `rest`.

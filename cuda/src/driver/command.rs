@@ -7,7 +7,7 @@ use cudarc::driver::sys;
 use gpureel_recording::Result;
 use smallvec::SmallVec;
 
-use super::{Blas, Function, Product, Stream};
+use super::{Attempt, Blas, Function, Product, Stream};
 
 /// See the module.
 #[derive(Debug)]
@@ -104,12 +104,14 @@ impl Stream {
                         launch.extra,
                     )
                 };
-                self.context.call("launch a kernel", || arguments.describe(function, grid, launch))
+                self.context.attempt(Attempt::Enqueue, "launch a kernel", || {
+                    arguments.describe(function, grid, launch)
+                })
             }
             Command::Transfer { from, to, size_bytes } => {
                 // SAFETY: the caller vouches for the addresses, and they tell the direction.
                 let copy = || unsafe { sys::cuMemcpyAsync(to, from, size_bytes as usize, stream) };
-                self.context.call("start a transfer", copy)
+                self.context.attempt(Attempt::Enqueue, "start a transfer", copy)
             }
             // SAFETY: the caller vouches for the addresses.
             Command::Multiply(ref product) => unsafe { blas.multiply(self, product) },

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cudarc::driver::sys::{self, CUresult};
 use gpureel_recording::{Error, ErrorKind, Result};
 
-use super::{Card, Handle};
+use super::{Attempt, Card, Handle};
 
 /// A card that is open.
 pub struct Context {
@@ -65,6 +65,16 @@ impl Context {
             CUresult::CUDA_SUCCESS => Ok(()),
             error => Err(self.error(purpose, error)),
         }
+    }
+
+    /// [`call`](Self::call), for one that needs resources and so can fail at any time.
+    pub(super) fn attempt(
+        &self,
+        attempt: Attempt,
+        purpose: &str,
+        call: impl FnOnce() -> CUresult,
+    ) -> Result<()> {
+        self.call(purpose, || attempt.make(call))
     }
 
     #[cold]

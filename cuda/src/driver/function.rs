@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int, c_void};
 use cudarc::driver::sys::{self, CUfunction_attribute, CUjit_option, CUresult};
 use gpureel_recording::{ErrorKind, Result};
 
-use super::{Context, Handle};
+use super::{Attempt, Context, Handle};
 
 /// An entry point, with the shape of its blocks.
 #[derive(Debug)]
@@ -96,11 +96,11 @@ unsafe fn load_module(
     let mut values: [*mut c_void; 2] =
         [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len() - 1)];
     // SAFETY: the options describe `log`, and the caller vouches for the image.
-    let result = context.within(|| unsafe {
+    let load = || unsafe {
         let (image, options) = (image.as_ptr().cast(), options.as_mut_ptr());
         sys::cuModuleLoadDataEx(&mut module.0, image, 2, options, values.as_mut_ptr())
-    });
-    match result {
+    };
+    match context.within(|| Attempt::Module.make(load)) {
         CUresult::CUDA_SUCCESS => Ok(module),
         CUresult::CUDA_ERROR_INVALID_PTX => {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();

@@ -4,7 +4,7 @@ use cudarc::driver::sys;
 use gpureel_recording::Result;
 use smallvec::SmallVec;
 
-use super::{Arguments, Blas, Command, Context, Function, Handle, Stream};
+use super::{Arguments, Attempt, Blas, Command, Context, Function, Handle, Stream};
 
 /// A graph whose nodes are still being added. They are numbered from zero.
 #[derive(Debug)]
@@ -19,7 +19,9 @@ impl GraphBuilder {
     pub fn new(context: &'static Context) -> Result<Self> {
         let mut handle = Handle::NULL;
         // SAFETY: the pointer is to a local.
-        context.call("make a graph", || unsafe { sys::cuGraphCreate(&mut handle.0, 0) })?;
+        context.attempt(Attempt::Graph, "make a graph", || unsafe {
+            sys::cuGraphCreate(&mut handle.0, 0)
+        })?;
         Ok(Self { context, handle, nodes: Vec::new() })
     }
 
@@ -63,8 +65,9 @@ impl GraphBuilder {
                 let add = |launch: &_| unsafe {
                     sys::cuGraphAddKernelNode_v2(&mut node.0, graph, after, count, launch)
                 };
-                context
-                    .call("add a kernel to a graph", || arguments.describe(function, grid, add))?;
+                context.attempt(Attempt::Graph, "add a kernel to a graph", || {
+                    arguments.describe(function, grid, add)
+                })?;
             }
             Command::Transfer { .. } => unreachable!("transfers go to a stream"),
             Command::Multiply(ref product) => {
@@ -72,7 +75,7 @@ impl GraphBuilder {
                 let child =
                     Self::capture(context, |stream| unsafe { blas.multiply(stream, product) })?;
                 // SAFETY: the nodes are this graph's, and the driver copies the child.
-                context.call("add a product to a graph", || unsafe {
+                context.attempt(Attempt::Graph, "add a product to a graph", || unsafe {
                     sys::cuGraphAddChildGraphNode(&mut node.0, graph, after, count, child.handle.0)
                 })?;
             }
@@ -87,7 +90,7 @@ impl GraphBuilder {
         // SAFETY: the graph is alive, and the pointer is to a local.
         let instantiate =
             || unsafe { sys::cuGraphInstantiateWithFlags(&mut handle.0, self.handle.0, 0) };
-        self.context.call("instantiate a graph", instantiate)?;
+        self.context.attempt(Attempt::Graph, "instantiate a graph", instantiate)?;
         Ok(Graph { handle, source: self })
     }
 }
@@ -124,7 +127,9 @@ impl Graph {
         // SAFETY: the node is this graph's, and the caller vouches for the arguments.
         let set =
             |launch: &_| unsafe { sys::cuGraphExecKernelNodeSetParams_v2(graph, node, launch) };
-        self.source.context.call("update a graph", || arguments.describe(function, grid, set))
+        self.source
+            .context
+            .attempt(Attempt::Graph, "update a graph", || arguments.describe(function, grid, set))
     }
 
     /// Adds all of it to `stream`.
@@ -135,7 +140,7 @@ impl Graph {
     pub unsafe fn launch(&mut self, stream: &Stream) -> Result<()> {
         // SAFETY: the handles are alive, and the caller vouches for the commands.
         let launch = || unsafe { sys::cuGraphLaunch(self.handle.0, stream.handle.0) };
-        self.source.context.call("launch a graph", launch)
+        self.source.context.attempt(Attempt::Enqueue, "launch a graph", launch)
     }
 }
 

@@ -7,7 +7,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cudarc::driver::sys;
 use gpureel_recording::Result;
 
-use super::{Context, Handle};
+use super::{Attempt, Context, Handle};
+
+static LIVE: AtomicU64 = AtomicU64::new(0);
+
+/// How many allocations of either kind the driver has made for this process and not freed.
+pub fn live_allocations() -> u64 {
+    LIVE.load(Ordering::Relaxed)
+}
+
+fn free(context: &Context, call: impl FnOnce() -> sys::CUresult) {
+    if context.within(call) == sys::CUresult::CUDA_SUCCESS {
+        LIVE.fetch_sub(1, Ordering::Relaxed);
+    }
+}
 
 /// Bytes on the device, which start as anything.
 #[derive(Debug)]
@@ -24,7 +37,12 @@ impl DeviceMemory {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
         let allocate = || unsafe { sys::cuMemAlloc_v2(&mut address, size_bytes.max(1) as usize) };
-        context.call(&format!("allocate {size_bytes} bytes"), allocate)?;
+        context.attempt(
+            Attempt::DeviceMemory,
+            &format!("allocate {size_bytes} bytes"),
+            allocate,
+        )?;
+        LIVE.fetch_add(1, Ordering::Relaxed);
         Ok(Self { context, address, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) })
     }
 
@@ -44,7 +62,7 @@ impl DeviceMemory {
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
         // SAFETY: it is this value's own. Whoever gave it to a command kept it until that ended.
-        self.context.within(|| unsafe { sys::cuMemFree_v2(self.address) });
+        free(self.context, || unsafe { sys::cuMemFree_v2(self.address) });
     }
 }
 
@@ -64,7 +82,12 @@ impl PinnedMemory {
         let allocate = || unsafe {
             sys::cuMemHostAlloc(&mut start, size_bytes.max(1), sys::CU_MEMHOSTALLOC_DEVICEMAP)
         };
-        context.call(&format!("pin {size_bytes} bytes of host memory"), allocate)?;
+        context.attempt(
+            Attempt::PinnedMemory,
+            &format!("pin {size_bytes} bytes of host memory"),
+            allocate,
+        )?;
+        LIVE.fetch_add(1, Ordering::Relaxed);
         Ok(Self { context, start: Handle(start.cast()), size_bytes })
     }
 
@@ -90,6 +113,6 @@ impl PinnedMemory {
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
         // SAFETY: it is this value's own. Whoever gave it to a command kept it until that ended.
-        self.context.within(|| unsafe { sys::cuMemFreeHost(self.start.0.cast()) });
+        free(self.context, || unsafe { sys::cuMemFreeHost(self.start.0.cast()) });
     }
 }

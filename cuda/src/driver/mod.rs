@@ -14,6 +14,7 @@ mod function;
 mod graph;
 mod memory;
 mod stream;
+mod veto;
 mod words;
 
 pub use blas::{Blas, Product};
@@ -22,8 +23,9 @@ pub use command::{Arguments, Command};
 pub use context::Context;
 pub use function::Function;
 pub use graph::{Graph, GraphBuilder};
-pub use memory::{DeviceMemory, PinnedMemory};
+pub use memory::{DeviceMemory, PinnedMemory, live_allocations};
 pub use stream::{Event, Stream};
+pub use veto::{Attempt, with_veto};
 pub use words::WordMover;
 
 /// One of the driver's opaque pointers.

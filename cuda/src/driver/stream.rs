@@ -5,7 +5,7 @@ use std::time::Duration;
 use cudarc::driver::sys::{self, CUevent_flags, CUresult};
 use gpureel_recording::Result;
 
-use super::{Context, DeviceMemory, Handle};
+use super::{Attempt, Context, DeviceMemory, Handle};
 
 /// Work that runs in order, and beside that of other streams.
 #[derive(Debug)]
@@ -38,18 +38,18 @@ impl Stream {
         let (context, mut handle) = (self.context, Handle::NULL);
         // SAFETY: the pointer is to a local.
         let create = || unsafe { sys::cuEventCreate(&mut handle.0, flags as u32) };
-        context.call("make an event", create)?;
+        context.attempt(Attempt::Event, "make an event", create)?;
         let event = Event { context, handle };
         // SAFETY: both handles are alive.
         let record = || unsafe { sys::cuEventRecord(event.handle.0, self.handle.0) };
-        context.call("record an event", record).map(|()| event)
+        context.attempt(Attempt::Enqueue, "record an event", record).map(|()| event)
     }
 
     /// Makes later work wait for `event`.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are alive.
         let wait = || unsafe { sys::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) };
-        self.context.call("order two runs", wait)
+        self.context.attempt(Attempt::Enqueue, "order two runs", wait)
     }
 
     /// Blocks until all its work has ended.
@@ -65,7 +65,10 @@ impl Stream {
         let zero = || unsafe {
             sys::cuMemsetD8Async(memory.address(), 0, size_bytes as usize, self.handle.0)
         };
-        self.context.call("zero a buffer", zero).and_then(|()| self.finish()).map(|()| memory)
+        self.context
+            .attempt(Attempt::Enqueue, "zero a buffer", zero)
+            .and_then(|()| self.finish())
+            .map(|()| memory)
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod cpu;
 #[cfg(all(feature = "cuda", not(target_family = "wasm")))]
 pub(crate) mod cuda;
 mod demand;
+pub(crate) mod injection;
 mod pool;
 #[cfg(all(any(feature = "cpu", feature = "cuda"), not(target_family = "wasm")))]
 mod registry;
@@ -26,6 +27,7 @@ use crate::plan::work::Port;
 use crate::plan::{Capabilities, Plan};
 use crate::staging::Lent;
 use crate::{DeviceInfo, ErrorKind, Result, Statistics};
+use injection::Injector;
 
 /// A backend's own handle to a persistent buffer or image.
 pub(crate) type Memory = Box<dyn Any + Send + Sync>;
@@ -62,6 +64,8 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
     fn capabilities(&self) -> &Capabilities;
+
+    fn injector(&self) -> &Injector;
 
     /// Whether a matrix product may round its factors, which a resumed batch must know.
     #[cfg(all(feature = "files", not(target_family = "wasm")))]

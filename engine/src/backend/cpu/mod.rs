@@ -22,6 +22,7 @@ use gpureel_cpu::Executable;
 use gpureel_recording::{ImageLayout, Kernel, ShaderId};
 use parking_lot::Mutex;
 
+use super::injection::{Injector, Point};
 use super::registry::Registry;
 use super::{Backend, Baked, Later, Memory, Run};
 use crate::inputs::{Imported, Supplied};
@@ -45,6 +46,12 @@ pub(crate) struct CpuBackend {
     store: Mutex<Store>,
     staging: Arc<StagingPool>,
     queue: Queue,
+    injector: Injector,
+}
+
+/// Fails as the allocation would, if a test says so.
+fn may_allocate(injector: &Injector, point: Point, size_bytes: u64) -> Result<()> {
+    injector.at(point).map_or(Ok(()), |_| Err(gpureel_cpu::no_room(size_bytes)))
 }
 
 impl CpuBackend {
@@ -53,15 +60,17 @@ impl CpuBackend {
         deadline: Option<Duration>,
         uses_gpu_kernels: bool,
     ) -> Result<Self> {
+        let injector = Injector::default();
         Ok(Self {
             info: describe(),
             capabilities: adapter::capabilities(uses_gpu_kernels),
             max_runs_in_flight,
             deadline,
             pipelines: Registry::new(),
-            store: Mutex::default(),
-            staging: Arc::default(),
-            queue: Queue::new()?,
+            store: Mutex::new(Store::new(injector.clone())),
+            staging: Arc::new(StagingPool::new(injector.clone())),
+            queue: Queue::new(injector.clone())?,
+            injector,
         })
     }
 
@@ -72,6 +81,7 @@ impl CpuBackend {
     fn executables(&self, kernels: &[Kernel]) -> Result<Vec<Arc<Executable>>> {
         self.pipelines.get(kernels, Kernel::id, |kernel| {
             tracing::debug!(shader = kernel.name(), "lowering a shader");
+            may_allocate(&self.injector, Point::Pipeline, 0)?;
             Executable::new(kernel)
         })
     }
@@ -112,6 +122,10 @@ impl Backend for CpuBackend {
 
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    fn injector(&self) -> &Injector {
+        &self.injector
     }
 
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()> {

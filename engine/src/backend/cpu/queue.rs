@@ -17,6 +17,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::completion::Completion;
 use super::staging::Block;
+use crate::backend::injection::{Injector, Point};
 use crate::backend::{Stamps, without_panic};
 use crate::{ErrorKind, Result, Statistics};
 
@@ -60,8 +61,12 @@ pub(super) struct Ticket {
 }
 
 impl Queue {
-    pub(super) fn new() -> Result<Self> {
+    pub(super) fn new(injector: Injector) -> Result<Self> {
         let builder = ThreadPoolBuilder::new().thread_name(|index| format!("gpureel cpu {index}"));
+        let builder = builder.start_handler(move |_| {
+            let injector = injector.clone();
+            gpureel_cpu::veto_allocations(move || injector.at(Point::Temporary).is_some());
+        });
         let threads = builder.build().map_err(|error| ErrorKind::NoDevice {
             message: format!("cannot start the CPU backend's threads: {error}"),
         })?;
@@ -171,7 +176,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_the_error_of_its_run_and_the_next_one_goes_ahead() {
-        let queue = Queue::new().unwrap();
+        let queue = Queue::new(Injector::default()).unwrap();
         let failed = queue.submit(|_| std::panic::resume_unwind(Box::new("a slip")));
         let next = queue.submit(|_| Ok(Results::default()));
         next.completion.wait(None).unwrap();
@@ -182,7 +187,7 @@ mod tests {
 
     #[test]
     fn a_run_is_stopped_once_neither_it_nor_a_later_one_can_be_seen() {
-        let queue = Queue::new().unwrap();
+        let queue = Queue::new(Injector::default()).unwrap();
         let runs = [(); 3].map(|()| endless(&queue));
         let completions = runs.each_ref().map(|(ticket, _)| ticket.completion.clone());
         let are_stopped = || completions.each_ref().map(|run| run.stop.check().is_err());

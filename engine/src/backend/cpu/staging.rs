@@ -9,14 +9,18 @@ use std::sync::Arc;
 use gpureel_cpu::Memory;
 use parking_lot::Mutex;
 
+use super::may_allocate;
+use crate::backend::injection::{Injector, Point};
 use crate::backend::pool::{Class, Pool, size_class};
 use crate::{Result, Statistics};
 
 /// Below this the allocator is the better pool.
 const POOLED_BYTES: u64 = 64 << 10;
 
-#[derive(Default)]
-pub(super) struct StagingPool(Mutex<State>);
+pub(super) struct StagingPool {
+    state: Mutex<State>,
+    injector: Injector,
+}
 
 #[derive(Default)]
 struct State {
@@ -34,9 +38,18 @@ pub(super) struct Block {
 }
 
 impl StagingPool {
+    pub(super) fn new(injector: Injector) -> Self {
+        Self { state: Mutex::default(), injector }
+    }
+
+    fn allocate(&self, size_bytes: u64) -> Result<Box<[u64]>> {
+        may_allocate(&self.injector, Point::Staging, size_bytes)?;
+        Ok(Memory::zeroed(size_bytes)?.into_words())
+    }
+
     /// Begins a run that stages this much.
     pub(super) fn begin_run(&self, size_bytes: u64) {
-        let free = &mut self.0.lock().free;
+        let free = &mut self.state.lock().free;
         free.begin_run(size_bytes);
         free.tidy(0, u64::MAX);
     }
@@ -44,24 +57,24 @@ impl StagingPool {
     pub(super) fn lease(self: &Arc<Self>, size_bytes: u64) -> Result<Block> {
         let block = |words, pool| Block { words, size_bytes: size_bytes as usize, pool };
         if size_bytes < POOLED_BYTES {
-            return Ok(block(Memory::zeroed(size_bytes)?.into_words(), None));
+            return Ok(block(self.allocate(size_bytes)?, None));
         }
         let class = Class { size_bytes: size_class(size_bytes, u64::MAX), kind: () };
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         let words = match state.free.take(class) {
             Some(words) => words,
-            None => Memory::zeroed(class.size_bytes).inspect(|_| state.created += 1)?.into_words(),
+            None => self.allocate(class.size_bytes).inspect(|_| state.created += 1)?,
         };
         state.leased_bytes += class.size_bytes;
         Ok(block(words, Some(self.clone())))
     }
 
     pub(super) fn trim(&self) {
-        self.0.lock().free = Pool::default();
+        self.state.lock().free = Pool::default();
     }
 
     pub(super) fn report(&self, statistics: &mut Statistics) {
-        let state = self.0.lock();
+        let state = self.state.lock();
         statistics.staging_bytes = state.free.held_bytes() + state.leased_bytes;
         statistics.buffers_created += state.created;
     }
@@ -91,7 +104,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         let Some(pool) = &self.pool else { return };
         let class = Class { size_bytes: size_of_val(&*self.words) as u64, kind: () };
-        let mut state = pool.0.lock();
+        let mut state = pool.state.lock();
         state.leased_bytes -= class.size_bytes;
         state.free.put(class, std::mem::take(&mut self.words));
     }

@@ -10,7 +10,9 @@ use gpureel_cpu::Memory;
 use gpureel_cpu::image::Image;
 use gpureel_recording::ImageLayout;
 
+use super::may_allocate;
 use super::object::{Object, SharedObject};
+use crate::backend::injection::{Injector, Point};
 use crate::backend::pool::Pool;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
@@ -62,16 +64,21 @@ fn persistent(supplied: Supplied<'_>) -> &SharedObject {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Store {
     pool: Pool<Kind, SharedObject>,
     buffers_created: u64,
     images_created: u64,
+    injector: Injector,
 }
 
 impl Store {
+    pub(super) fn new(injector: Injector) -> Self {
+        Self { pool: Pool::default(), buffers_created: 0, images_created: 0, injector }
+    }
+
     /// An object of zeros.
     pub(super) fn create(&mut self, size_bytes: u64, kind: Kind) -> Result<SharedObject> {
+        may_allocate(&self.injector, kind.map_or(Point::Buffer, |_| Point::Image), size_bytes)?;
         let (object, created) = match kind {
             None => (Object::Buffer(Memory::zeroed(size_bytes)?), &mut self.buffers_created),
             Some(layout) => (Object::Image(Image::new(layout)?), &mut self.images_created),

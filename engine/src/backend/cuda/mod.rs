@@ -9,6 +9,7 @@ mod bake;
 mod commands;
 mod completion;
 mod dependencies;
+mod injection;
 mod lanes;
 mod pipelines;
 mod run;
@@ -25,6 +26,7 @@ use gpureel_cuda::driver::{Card, Context, Stream};
 use gpureel_recording::{ImageLayout, Kernel};
 use parking_lot::Mutex;
 
+use super::injection::Injector;
 use super::{Backend, Baked, Later, Memory, Run};
 use crate::inputs::{Imported, Supplied};
 use crate::plan::work::Port;
@@ -64,12 +66,14 @@ pub(crate) struct CudaBackend {
     bakes: Arc<BakeCounts>,
     /// Zeroes new persistent buffers, without waiting behind any run.
     zeroing: Stream,
+    injector: Injector,
 }
 
 impl CudaBackend {
     pub(crate) fn new(card: &'static Card, options: &Options<'_>) -> Result<Self> {
         let context = card.context()?;
         tracing::info!(device = card.name, "opened a device");
+        let injector = Injector::default();
         Ok(Self {
             info: describe(card),
             capabilities: adapter::capabilities(card, options.uses_cublas),
@@ -77,12 +81,13 @@ impl CudaBackend {
             max_runs_in_flight: options.max_runs_in_flight,
             #[cfg(all(feature = "files", not(target_family = "wasm")))]
             allows_tf32: options.allows_tf32,
-            pipelines: Pipelines::new(context, options.cache_folder)?,
+            pipelines: Pipelines::new(context, options.cache_folder, injector.clone())?,
             lanes: Mutex::new(Lanes::new(context, options.allows_tf32)?),
             staging: Arc::new(StagingPool::new(context)),
             waiter: Arc::new(Waiter::new(options.deadline)),
             bakes: Arc::default(),
             zeroing: Stream::new(context)?,
+            injector,
         })
     }
 
@@ -93,6 +98,7 @@ impl CudaBackend {
     /// If `allocate` runs out of memory, frees what is only kept for reuse and tries once more. If
     /// that fails too, frees what the attempts left.
     fn with_retry<T>(&self, mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut allocate = || injection::under(&self.injector, &mut allocate);
         let is_full = |error: &Error| matches!(error.kind(), ErrorKind::OutOfMemory { .. });
         match allocate() {
             Err(error) if is_full(&error) => tracing::warn!(%error, "freeing pooled memory"),
@@ -118,6 +124,10 @@ impl Backend for CudaBackend {
 
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    fn injector(&self) -> &Injector {
+        &self.injector
     }
 
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()> {

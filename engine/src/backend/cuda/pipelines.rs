@@ -9,6 +9,8 @@ use gpureel_cuda::driver::{Context, Function, WordMover};
 use gpureel_cuda::{Compiler, ENTRY, Launch, translate};
 use gpureel_recording::{Kernel, Ptx, ShaderId};
 
+use super::injection;
+use crate::backend::injection::Injector;
 use crate::backend::registry::Registry;
 use crate::backend::without_panic;
 use crate::plan::graph::{Action, Graph, Usage};
@@ -49,6 +51,7 @@ pub(super) struct Pipelines {
     compiler: Compiler,
     words: Arc<WordMover>,
     registry: Registry<(ShaderId, Launch), Pipeline>,
+    injector: Injector,
 }
 
 /// Where compiled kernels go unless the caller chooses a folder.
@@ -60,12 +63,16 @@ fn default_cache_folder() -> Option<PathBuf> {
 }
 
 impl Pipelines {
-    pub(super) fn new(context: &'static Context, cache_folder: Option<&Path>) -> Result<Self> {
+    pub(super) fn new(
+        context: &'static Context,
+        cache_folder: Option<&Path>,
+        injector: Injector,
+    ) -> Result<Self> {
         let folder = cache_folder.map(Path::to_owned).or_else(default_cache_folder);
         let compiler = Compiler::open(folder.map(|folder| folder.join("cuda")))
             .map_err(|message| ErrorKind::NoDevice { message })?;
         let words = Arc::new(WordMover::new(context, &compiler)?);
-        Ok(Self { context, compiler, words, registry: Registry::new() })
+        Ok(Self { context, compiler, words, registry: Registry::new(), injector })
     }
 
     pub(super) fn get(&self, work: &Work) -> Result<Arc<Functions>> {
@@ -90,7 +97,8 @@ impl Pipelines {
 
     fn find(&self, wanted: &[(&Kernel, Launch)]) -> Result<Vec<Arc<Pipeline>>> {
         let build = |&(kernel, launch): &(&Kernel, Launch)| {
-            without_panic("compiling for CUDA", || self.build(kernel, launch))
+            let build = || without_panic("compiling for CUDA", || self.build(kernel, launch));
+            injection::under(&self.injector, build)
         };
         self.registry.get(wanted, |(kernel, launch)| (kernel.id(), *launch), build)
     }

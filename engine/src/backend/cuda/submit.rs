@@ -8,7 +8,7 @@ use super::commands::Commands;
 use super::completion::Held;
 use super::lanes::{Shared, persistent};
 use super::run::CudaRun;
-use super::transfers;
+use super::{injection, transfers};
 use crate::Result;
 use crate::inputs::Supplied;
 use crate::plan::Plan;
@@ -22,8 +22,19 @@ pub(super) enum Way<'a> {
 }
 
 impl CudaBackend {
-    #[allow(unsafe_code, reason = "the device is given addresses")]
     pub(super) fn start_run(
+        &self,
+        plan: &Plan,
+        way: Way<'_>,
+        supplied: &[Supplied<'_>],
+        available_bytes: u64,
+    ) -> Result<CudaRun> {
+        let start = || self.stage_and_enqueue(plan, way, supplied, available_bytes);
+        injection::under(&self.injector, start)
+    }
+
+    #[allow(unsafe_code, reason = "the device is given addresses")]
+    fn stage_and_enqueue(
         &self,
         plan: &Plan,
         way: Way<'_>,

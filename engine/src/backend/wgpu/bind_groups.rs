@@ -9,6 +9,7 @@ use super::device::Gpu;
 use super::object::{Object, Raw};
 use super::pipelines::GroupLayout;
 use crate::Statistics;
+use crate::backend::injection::Point;
 use crate::plan::work::Part;
 
 /// Past this, the least recently used go. Those of the latest run stay, however many they are.
@@ -139,6 +140,6 @@ fn create(gpu: &Gpu, layout: &GroupLayout, bindings: &[Bound<'_>]) -> wgpu::Bind
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout: &layout.raw,
-        entries: &entries,
+        entries: if gpu.runs_out(Point::BindGroup) { &[] } else { &entries },
     })
 }

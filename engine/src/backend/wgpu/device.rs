@@ -10,6 +10,7 @@ use std::task::{Context, Poll, Waker};
 use wgpu::ErrorFilter;
 
 use super::platform::Platform;
+use crate::backend::injection::{Injector, Point};
 use crate::{Error, ErrorKind, Result, Statistics};
 
 /// A place in the queue, if the device can name one.
@@ -21,6 +22,7 @@ pub(super) struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) platform: Platform,
+    pub(super) injector: Injector,
     created: Arc<[AtomicU64; 4]>,
 }
 
@@ -35,7 +37,8 @@ pub(super) enum Counter {
 
 impl Gpu {
     pub(super) fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { platform: Platform::new(&device), device, queue, created: Arc::default() }
+        let platform = Platform::new(&device);
+        Self { platform, device, queue, injector: Injector::default(), created: Arc::default() }
     }
 
     /// The error for a failure that wgpu gave no more detail of.
@@ -61,6 +64,14 @@ impl Gpu {
         raised.map_or(result, Err)
     }
 
+    /// Makes one object, [`guarded`](Self::guarded).
+    pub(super) fn create<T>(&self, point: Point, create: impl FnOnce() -> T) -> Result<T> {
+        self.guarded(|| {
+            self.runs_out(point);
+            Ok(create())
+        })
+    }
+
     /// A buffer for writing is created mapped.
     pub(super) fn create_buffer(
         &self,
@@ -71,7 +82,9 @@ impl Gpu {
         let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
         let descriptor =
             wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation };
-        let created = self.guarded(|| Ok(self.device.create_buffer(&descriptor)));
+        let is_staging = mapped_at_creation || usage.contains(wgpu::BufferUsages::MAP_READ);
+        let point = if is_staging { Point::Staging } else { Point::Buffer };
+        let created = self.create(point, || self.device.create_buffer(&descriptor));
         let buffer = created.map_err(|error| match error.kind() {
             ErrorKind::OutOfMemory { message } => {
                 ErrorKind::OutOfMemory { message: format!("no room for {size} bytes: {message}") }

@@ -12,6 +12,7 @@ use super::convert;
 use super::device::{Counter, Gpu};
 use super::formats::{format_features, to_wgpu};
 use super::object::{Object, Raw};
+use crate::backend::injection::Point;
 use crate::plan::graph::{Usage, Usages};
 use crate::plan::work::{ImageClass, View};
 use crate::{ErrorKind, Result};
@@ -74,7 +75,7 @@ impl Image {
             view_formats: twin.as_slice(),
             texture_binding_view_dimension: None,
         };
-        let created = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor)));
+        let created = gpu.create(Point::Image, || gpu.device.create_texture(&descriptor));
         let texture = created.map_err(|error| match error.kind() {
             ErrorKind::OutOfMemory { message } => ErrorKind::OutOfMemory {
                 message: format!("no room for an image of {layout}: {message}"),
@@ -94,13 +95,14 @@ impl Image {
         }
         let create = || {
             gpu.count(Counter::Views);
+            let mip_count = if gpu.runs_out(Point::View) { 0 } else { view.mip_count };
             self.texture.create_view(&wgpu::TextureViewDescriptor {
                 format: Some(to_wgpu(view.format.of_aspect(view.aspect))),
                 dimension: Some(convert::view_dimension(view.dimension)),
                 usage: Some(usage),
                 aspect: convert::aspect(view.aspect),
                 base_mip_level: view.first_mip.into(),
-                mip_level_count: Some(view.mip_count.into()),
+                mip_level_count: Some(mip_count.into()),
                 base_array_layer: view.layers.first,
                 array_layer_count: Some(view.layers.count),
                 ..Default::default()
@@ -160,7 +162,7 @@ pub(super) fn create_sampler(gpu: &Gpu, sampler: &SamplerParts) -> Result<Arc<Ob
         anisotropy_clamp: sampler.anisotropy,
         border_color: None,
     };
-    let raw = gpu.guarded(|| Ok(gpu.device.create_sampler(&descriptor)))?;
+    let raw = gpu.create(Point::Sampler, || gpu.device.create_sampler(&descriptor))?;
     gpu.count(Counter::Samplers);
     Ok(Object::new(Raw::Sampler(raw)))
 }

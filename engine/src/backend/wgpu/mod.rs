@@ -22,6 +22,7 @@ mod frame;
 mod identity;
 mod images;
 mod imports;
+mod injection;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod object;
@@ -43,6 +44,7 @@ use futures_intrusive::channel::shared::oneshot_channel;
 use gpureel_recording::{ImageLayout, Kernel};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
+use super::injection::Injector;
 use super::{Backend, Baked, Later, Memory, Run};
 use crate::inputs::{Imported, Supplied};
 use crate::plan::work::ImageClass;
@@ -137,10 +139,10 @@ impl WgpuBackend {
             pipelines: Pipelines::new(
                 cache_folder.and_then(|folder| DiskCache::open(&gpu, folder)),
             ),
-            baker: Baker::new(&gpu.device),
+            baker: Baker::new(&gpu),
             resources: Mutex::default(),
             history: Arc::default(),
-            staging: Arc::default(),
+            staging: Arc::new(StagingPool::new(gpu.injector.clone())),
             timers: Arc::default(),
             queue_turn: RwLock::default(),
             next_serial: AtomicU64::new(FIRST_SERIAL),
@@ -269,6 +271,10 @@ impl Backend for WgpuBackend {
 
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    fn injector(&self) -> &Injector {
+        &self.gpu.injector
     }
 
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()> {

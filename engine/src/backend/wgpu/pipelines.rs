@@ -17,6 +17,7 @@ use super::device::{Gpu, if_ready};
 use super::disk_cache::DiskCache;
 use super::platform::shader_source;
 use super::{convert, draw_pipeline, formats};
+use crate::backend::injection::Point;
 use crate::backend::without_panic;
 use crate::plan::render::DrawPipeline;
 use crate::{ErrorKind, Result, Statistics, parallel};
@@ -143,6 +144,7 @@ impl Pipelines {
         let module = compile(gpu, kernel)?;
         let cache = self.disk.as_ref().map(DiskCache::raw);
         let create = || {
+            gpu.runs_out(Point::Pipeline);
             let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts: &layouts,
@@ -183,7 +185,8 @@ impl Pipelines {
             return Ok(layout);
         }
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
-        let raw = gpu.guarded(|| Ok(gpu.device.create_bind_group_layout(&descriptor)))?;
+        let raw =
+            gpu.create(Point::Pipeline, || gpu.device.create_bind_group_layout(&descriptor))?;
         let id = self.next_layout_id.fetch_add(1, Ordering::Relaxed);
         let layout = Arc::new(GroupLayout { id, raw, entries: entries.clone() });
         layouts.retain(|_, layout| layout.strong_count() > 0);
@@ -211,6 +214,7 @@ impl Pipelines {
 fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<wgpu::ShaderModule> {
     let mut reasons = Vec::new();
     let compiled = gpu.guarded(|| {
+        gpu.runs_out(Point::Pipeline);
         let module = shader_module(gpu, kernel, shader_source(gpu, kernel)?);
         reasons = if_ready(module.get_compilation_info()).map_or(Vec::new(), |info| info.messages);
         Ok(module)

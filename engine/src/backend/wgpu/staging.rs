@@ -8,6 +8,7 @@ use wgpu::{BufferUsages, MapMode};
 
 use super::completion::Completion;
 use super::device::Gpu;
+use crate::backend::injection::{Injector, Point};
 use crate::backend::pool::{Class, Pool, size_class};
 use crate::plan::WORD_BYTES;
 use crate::{Result, parallel};
@@ -28,12 +29,12 @@ pub(super) enum Direction {
 }
 
 /// In the pool, upload buffers are mapped and download buffers are not: both are ready for a run.
-#[derive(Default)]
 pub(super) struct StagingPool {
     idle: Mutex<Pool<Direction, Reusable>>,
     leased_bytes: AtomicU64,
     /// Upload buffers of runs that were never submitted, on their way back.
     remapping: AtomicU64,
+    injector: Injector,
 }
 
 struct Reusable {
@@ -81,6 +82,11 @@ pub(super) struct Staging {
 }
 
 impl StagingPool {
+    pub(super) fn new(injector: Injector) -> Self {
+        let [leased_bytes, remapping] = Default::default();
+        Self { idle: Mutex::default(), leased_bytes, remapping, injector }
+    }
+
     pub(super) fn begin_run(&self, demand_bytes: u64) {
         let mut idle = self.idle.lock();
         // Runs that overlap each need their own, and will again in the next burst.
@@ -139,8 +145,8 @@ impl StagingPool {
             (_, State::Unknown) => self.end_lease(class, None),
             (Direction::Up, State::Unmapped) => {
                 self.remapping.fetch_add(1, Ordering::Relaxed);
-                let pool = Arc::downgrade(self);
-                raw.clone().map_async(MapMode::Write, .., move |result| {
+                let (pool, buffer) = (Arc::downgrade(self), raw.clone());
+                buffer.map_async(MapMode::Write, .., move |result| {
                     if let Some(pool) = pool.upgrade() {
                         pool.end_lease(
                             class,
@@ -149,6 +155,9 @@ impl StagingPool {
                         pool.remapping.fetch_sub(1, Ordering::Relaxed);
                     }
                 });
+                if self.injector.at(Point::Remap).is_some() {
+                    buffer.unmap();
+                }
             }
             (Direction::Down, State::Mapped) => {
                 raw.unmap();
@@ -257,7 +266,7 @@ impl Staging {
     }
 
     /// Maps each buffer once the submitted work is done with it, which `completion` then expects.
-    pub(super) fn map_after_submit(&self, completion: &Arc<Completion>) {
+    pub(super) fn map_after_submit(&self, gpu: &Gpu, completion: &Arc<Completion>) {
         for lease in &self.leases {
             // The next run to take an upload buffer may fill more of it.
             let (mode, size_bytes) = match lease.class.kind {
@@ -272,6 +281,10 @@ impl Staging {
                 }
                 done(result.is_ok());
             });
+            // Unmapping fails a map that is pending.
+            if gpu.refuses(Point::Map) {
+                lease.raw.unmap();
+            }
         }
     }
 

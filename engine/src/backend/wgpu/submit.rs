@@ -215,8 +215,8 @@ impl Unsubmitted {
     /// Asks to hear when the run ends. Call it guarded.
     pub(super) fn submitted(self, submission: Submission) -> InFlight {
         let Self { run, uploads, kept, .. } = self;
-        uploads.map_after_submit(&run.completion);
-        run.staging.map_after_submit(&run.completion);
+        uploads.map_after_submit(&run.gpu, &run.completion);
+        run.staging.map_after_submit(&run.gpu, &run.completion);
         let done = run.completion.expect();
         // The queue holds this, so it lasts though the engine and the downloads are dropped.
         run.gpu.queue.on_submitted_work_done(move || {

@@ -12,6 +12,7 @@ use wgpu::{BufferUsages, CommandEncoder, Features, QuerySet};
 use super::device::Gpu;
 use super::staging::{Piece, Staging};
 use crate::backend::Stamps;
+use crate::backend::injection::Point;
 use crate::plan::Plan;
 use crate::{ErrorKind, Result};
 
@@ -96,7 +97,7 @@ impl Set {
         let descriptor = wgpu::QuerySetDescriptor { label: Some(label), ty, count: SET_LEN };
         let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
         Ok(Self {
-            queries: gpu.guarded(|| Ok(gpu.device.create_query_set(&descriptor)))?,
+            queries: gpu.create(Point::Marker, || gpu.device.create_query_set(&descriptor))?,
             resolved: gpu.create_buffer(label, u64::from(SET_LEN) * QUERY_BYTES, usage)?,
         })
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::WgpuBackend;
+use super::device::Gpu;
 use super::run::WgpuRun;
 use super::store::User;
 use crate::backend::Baked;
@@ -15,7 +16,7 @@ const REASON: &str = "only Vulkan can replay a command buffer";
 pub(super) struct Baker;
 
 impl Baker {
-    pub(super) fn new(_: &wgpu::Device) -> Self {
+    pub(super) fn new(_: &Gpu) -> Self {
         Self
     }
 

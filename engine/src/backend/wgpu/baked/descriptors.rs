@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::pipeline::Pipeline;
-use super::vulkan::{Vulkan, failure};
+use super::vulkan::Vulkan;
 use crate::Result;
 
 /// What one binding gets.
@@ -60,11 +60,11 @@ impl<'a> SetList<'a> {
             let info = vk::DescriptorPoolCreateInfo::default()
                 .max_sets(layouts.len() as u32)
                 .pool_sizes(&sizes);
-            *pool = device.create_descriptor_pool(&info, None).map_err(failure)?;
+            *pool = vulkan.call(|| device.create_descriptor_pool(&info, None))?;
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(*pool)
                 .set_layouts(&layouts);
-            device.allocate_descriptor_sets(&info).map_err(failure)?
+            vulkan.call(|| device.allocate_descriptor_sets(&info))?
         };
         for ((_, descriptors), &number) in &self.numbers {
             let types = &self.pipelines[number as usize].descriptors;
@@ -155,7 +155,7 @@ impl Sampler {
             .anisotropy_enable(vulkan.has_anisotropy && parts.anisotropy > 1)
             .max_anisotropy(parts.anisotropy.min(16).into());
         // SAFETY: the planner has checked the sampler, and a device with anisotropy allows 16.
-        let raw = unsafe { vulkan.device.create_sampler(&info, None) }.map_err(failure)?;
+        let raw = vulkan.call(|| unsafe { vulkan.device.create_sampler(&info, None) })?;
         Ok(Self { vulkan: vulkan.clone(), raw })
     }
 }

@@ -43,6 +43,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gpureel_recording::{Checks, Kernel};
 
 use super::WgpuBackend;
+use super::device::Gpu;
 use super::staging::{Direction, Staging};
 use crate::backend::Baked;
 use crate::plan::Plan;
@@ -68,9 +69,9 @@ pub(super) struct Baker {
 }
 
 impl Baker {
-    pub(super) fn new(device: &wgpu::Device) -> Self {
+    pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
-            vulkan: Vulkan::of(device).map(Arc::new),
+            vulkan: Vulkan::of(gpu).map(Arc::new),
             pipelines: Pipelines::default(),
             samplers: descriptors::Samplers::default(),
             bakes_made: AtomicU64::new(0),

@@ -12,7 +12,7 @@ use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use parking_lot::Mutex;
 
-use super::vulkan::{Vulkan, failure};
+use super::vulkan::Vulkan;
 use crate::{Error, ErrorKind, Result, parallel};
 
 /// Those that programs hold stay alive beyond this.
@@ -132,14 +132,13 @@ impl Pipeline {
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             pipeline.set_layout =
-                device.create_descriptor_set_layout(&info, None).map_err(failure)?;
+                vulkan.call(|| device.create_descriptor_set_layout(&info, None))?;
             let info = vk::PipelineLayoutCreateInfo::default()
                 .set_layouts(std::slice::from_ref(&pipeline.set_layout))
                 .push_constant_ranges(immediates.as_slice());
-            pipeline.layout = device.create_pipeline_layout(&info, None).map_err(failure)?;
-            let module = device
-                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
-                .map_err(failure)?;
+            pipeline.layout = vulkan.call(|| device.create_pipeline_layout(&info, None))?;
+            let info = vk::ShaderModuleCreateInfo::default().code(&words);
+            let module = vulkan.call(|| device.create_shader_module(&info, None))?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .flags(vulkan.stage_flags)
                 .stage(stage_flags)
@@ -147,9 +146,12 @@ impl Pipeline {
                 .name(&entry);
             let info =
                 vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
-            let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let created = vulkan.call(|| {
+                let cache = vk::PipelineCache::null();
+                device.create_compute_pipelines(cache, &[info], None).map_err(|(_, result)| result)
+            });
             device.destroy_shader_module(module, None);
-            pipeline.raw = created.map_err(|(_, result)| failure(result))?[0];
+            pipeline.raw = created?[0];
         }
         Ok(pipeline)
     }

@@ -2,12 +2,16 @@
 
 use std::sync::atomic::AtomicU64;
 
+use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use gpureel_recording::Checks;
 use naga::back::spv::{self, Capability, ZeroInitializeWorkgroupMemoryMode};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use wgpu::hal::api::Vulkan as Api;
 
+use crate::backend::injection::{Injector, Point};
+use crate::backend::wgpu::device::Gpu;
+use crate::backend::wgpu::injection::refuses;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Vulkan {
@@ -20,7 +24,8 @@ pub(super) struct Vulkan {
     pub(super) live_bakes: AtomicU64,
     checked: spv::Options<'static>,
     /// Keeps `device` alive. It does not keep the queue, whose callbacks may hold this.
-    _owner: wgpu::Device,
+    owner: wgpu::Device,
+    injector: Injector,
 }
 
 /// The optional features that change what naga writes. wgpu turns each on if the device has it.
@@ -35,7 +40,8 @@ struct Optional {
 
 impl Vulkan {
     /// `Err` says why the device can bake nothing.
-    pub(super) fn of(owner: &wgpu::Device) -> Result<Self, String> {
+    pub(super) fn of(gpu: &Gpu) -> Result<Self, String> {
+        let owner = &gpu.device;
         // SAFETY: nothing of the device's is destroyed, and `owner` outlives the handles that are kept.
         let Some(hal) = (unsafe { owner.as_hal::<Api>() }) else {
             return Err("only Vulkan can replay a command buffer".to_owned());
@@ -65,8 +71,17 @@ impl Vulkan {
                 .is_some_and(|core| core.downlevel().flags.contains(anisotropy)),
             live_bakes: AtomicU64::new(0),
             checked: checked_options(version, &Optional::of(&hal, version)),
-            _owner: owner.clone(),
+            owner: owner.clone(),
+            injector: gpu.injector.clone(),
         })
+    }
+
+    /// Makes a call that can fail.
+    pub(super) fn call<T>(&self, call: impl FnOnce() -> VkResult<T>) -> Result<T> {
+        match refuses(&self.injector, &self.owner, Point::Bake) {
+            true => Err(failure(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)),
+            false => call().map_err(failure),
+        }
     }
 
     /// What wgpu gives naga for a kernel with these checks.
@@ -188,7 +203,7 @@ fn checked_options(version: u32, optional: &Optional) -> spv::Options<'static> {
     }
 }
 
-pub(super) fn failure(result: vk::Result) -> Error {
+fn failure(result: vk::Result) -> Error {
     let message = format!("Vulkan reports {result:?}");
     match result {
         vk::Result::ERROR_DEVICE_LOST => ErrorKind::DeviceLost,

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use wgpu::{ErrorScopeGuard, ShaderSource, wgc, wgt};
 
 use super::device::{Gpu, Submission, caught, if_ready};
+use crate::backend::injection::Point;
 use crate::{Error, Result};
 pub(super) use waiting::Waiter;
 
@@ -59,10 +60,16 @@ impl Gpu {
     ) -> Result<Submission> {
         let cores: Option<SmallVec<[_; 2]>> =
             commands.iter().map(wgpu::CommandBuffer::as_core).collect();
-        let Some((queue, cores)) = self.queue.as_core().zip(cores) else {
+        let Some((queue, mut cores)) = self.queue.as_core().zip(cores) else {
             self.queue.submit(commands);
             return Ok(Submission(None));
         };
+        if self.refuses(Point::Submit) {
+            // wgpu refuses the whole of a submit that has an invalid command buffer.
+            let mut invalid = self.device.create_command_encoder(&Default::default());
+            invalid.pop_debug_group();
+            cores.extend(invalid.finish().as_core());
+        }
         let index = queue.submit(&cores).ok_or_else(|| self.failure("nothing was submitted"))?;
         Ok(Submission(Some(index)))
     }

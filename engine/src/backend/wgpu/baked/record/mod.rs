@@ -12,7 +12,7 @@ use foldhash::HashSet;
 
 use super::bake::{Bake, Piece};
 use super::barriers::{Barrier, Scope};
-use super::vulkan::{buffer_handle, failure};
+use super::vulkan::buffer_handle;
 use super::{BakedProgram, Baker};
 use crate::Result;
 use crate::backend::wgpu::device::Gpu;
@@ -69,8 +69,8 @@ pub(super) fn record(source: Source<'_>, bake: &mut Bake) -> Result<()> {
         .collect::<Result<_>>()?;
     let info = vk::CommandPoolCreateInfo::default().queue_family_index(vulkan.queue_family);
     // SAFETY: the queue family is that of wgpu's queue.
-    bake.command_pool =
-        unsafe { vulkan.device.create_command_pool(&info, None) }.map_err(failure)?;
+    let create = || unsafe { vulkan.device.create_command_pool(&info, None) };
+    bake.command_pool = vulkan.call(create)?;
 
     let mut recorder = Recorder {
         source,
@@ -128,10 +128,11 @@ impl<'a> Recorder<'a> {
         let begin = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
             .inheritance_info(&inheritance);
+        let vulkan = &self.source.program.vulkan;
         // SAFETY: no other thread has the pool yet.
         let commands = unsafe {
-            let commands = self.device.allocate_command_buffers(&allocate).map_err(failure)?[0];
-            self.device.begin_command_buffer(commands, &begin).map_err(failure)?;
+            let commands = vulkan.call(|| self.device.allocate_command_buffers(&allocate))?[0];
+            vulkan.call(|| self.device.begin_command_buffer(commands, &begin))?;
             commands
         };
         self.open = Some((commands, vk::Pipeline::null()));
@@ -141,7 +142,8 @@ impl<'a> Recorder<'a> {
     fn close(&mut self) -> Result<()> {
         if let Some((commands, _)) = self.open.take() {
             // SAFETY: it is recording.
-            unsafe { self.device.end_command_buffer(commands) }.map_err(failure)?;
+            let end = || unsafe { self.device.end_command_buffer(commands) };
+            self.source.program.vulkan.call(end)?;
             self.bake.pieces.push(Piece::Baked(commands));
         }
         Ok(())
