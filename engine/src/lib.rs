@@ -70,9 +70,7 @@ use capture::automatic as capturing;
 use uncaptured as capturing;
 
 #[cfg(feature = "files")]
-pub use gpureel_recording::job::{
-    Array, Expectation, Job, JobArguments, JobInstance, JobOutput, Mismatch, Tolerance,
-};
+pub use gpureel_recording::job::{Array, Job, JobArguments, JobInstance, JobOutput, Tolerance};
 pub use gpureel_recording::{
     AddressMode, Binding, Bindings, Blend, BlendFactor, BlendOperation, BufProxy, Callback,
     Command, CommandKind, Compare, Download, Draw, DrawShader, DrawState, Error, ErrorKind, Extent,
@@ -91,11 +89,11 @@ pub use builder::EngineBuilder;
 #[cfg(feature = "files")]
 pub use capture::Capture;
 #[cfg(all(feature = "cpu", not(target_family = "wasm")))]
-pub use check::{Checker, Finding, FindingKind, Report, Witness};
+pub use check::{CheckReport, Checker, Finding, FindingKind, Witness};
 #[cfg(not(target_family = "wasm"))]
 pub use devices::devices;
 pub use devices::{Backend, DeviceInfo, devices_async};
-pub use downloads::{Downloads, View};
+pub use downloads::{DownloadView, Downloads};
 pub use engine::Engine;
 pub use inputs::{Inputs, Supplies};
 pub use interop::{describe_texture, format_from_wgpu, format_to_wgpu};
@@ -112,13 +110,17 @@ pub use times::{CommandTime, Times};
 /// For the `gpureel` command, tests and benchmarks. Nothing here is promised to last.
 #[doc(hidden)]
 pub mod internals {
+    #[cfg(all(feature = "cuda", not(target_family = "wasm")))]
+    pub use gpureel_cuda::driver::live_allocations as live_cuda_allocations;
     pub use gpureel_recording::COMPILER_THREAD;
     #[cfg(feature = "files")]
     pub use gpureel_recording::job::{
-        Bundle, DataLayout, FailureFolder, JobPort, Merge, Promises, Readers, Split, SplitInput,
-        SplitOutput, TestFile, Totals, check_whole_file, elements, write_whole_file,
+        Bundle, DataLayout, FailureFolder, JobPort, Merge, Mismatch, Promises, Readers, Split,
+        SplitInput, SplitOutput, TestFile, Totals, check_whole_file, discard_drafts, elements,
+        write_whole_file,
     };
 
+    pub use crate::backend::injection::{Injection, Injector, Point};
     #[cfg(all(feature = "files", not(target_family = "wasm")))]
     pub use crate::batch::chunks::{Chunk, ChunkInput, ChunkRunner};
     #[cfg(all(feature = "cpu", feature = "files", not(target_family = "wasm")))]

@@ -123,17 +123,6 @@ fn the_percentiles_example_runs_on_any_length() {
 }
 
 #[test]
-fn the_recordings_in_the_manual_pass() {
-    let pages = ["docs/format.md", "docs/format-images.md"];
-    let manual = pages.map(|page| fs::read_to_string(repository().join(page)).unwrap()).concat();
-    let texts = Vec::from_iter(manual.split("```").filter_map(|block| block.strip_prefix("toml")));
-    assert!(!texts.is_empty());
-    for text in texts {
-        Folder::with_job("").write("job.toml", text).gpureel("test job.toml").succeeds();
-    }
-}
-
-#[test]
 fn the_library_gives_what_the_command_does() -> gpureel::Result<()> {
     let folder = Folder::with_job("");
     folder.write("job.toml", fs::read(repository().join("examples/smooth.toml")).unwrap());

@@ -39,7 +39,7 @@ use std::path::Path;
 pub use arguments::JobArguments;
 pub use bundle::Bundle;
 pub use compare::{DataLayout, Mismatch, Tolerance};
-pub use data::{Array, check_whole_file, write_whole_file};
+pub use data::{Array, check_whole_file, discard_drafts, write_whole_file};
 #[doc(hidden)]
 pub use data::{DataFile, data_file_header, elements};
 pub use expectation::Expectation;
@@ -171,8 +171,9 @@ mod tests {
         let path = folder.path().join("a.npy");
         Array::new(&[1, 2], &[-1i16, 2]).unwrap().save(&path).unwrap();
         let array = Array::load_npy(&path).unwrap();
-        assert_eq!((array.shape(), array.to_vec()), (&[1, 2][..], Some(vec![-1i16, 2])));
-        assert_eq!(array.to_vec::<u16>(), None);
+        assert_eq!((array.shape(), array.to_vec()), (&[1, 2][..], Ok(vec![-1i16, 2])));
+        let mistyped = array.to_vec::<u16>().unwrap_err().to_string();
+        assert_eq!(mistyped, "the array holds i16, but must hold u16");
     }
 
     #[test]
