@@ -153,6 +153,7 @@ impl Element {
     }
 }
 
+#[doc(hidden)]
 impl From<Scalar> for Element {
     fn from(scalar: Scalar) -> Self {
         Self { scalar: Some(scalar), size_bytes: scalar.size_bytes() }

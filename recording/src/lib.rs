@@ -46,7 +46,7 @@ pub use recording::Recording;
 pub use shader::{
     COMPILER_THREAD, Checks, Feature, Features, ImageClass, ImageType, Kernel, Layout, Ptx,
     PtxBuilder, Quote, SamplerType, Shader, ShaderBuilder, ShaderId, Slot, Space, Stages,
-    TexelAccess, Variable, Variant, ViewDimension,
+    TexelAccess, Variable, Variant, ViewDimension, formulas,
 };
 #[cfg(feature = "imports")]
 pub use shader::{Reading, Trace};

@@ -1,5 +1,6 @@
 //! The builtin functions that count, move and pack bits.
 
+use gpureel_recording::formulas::norm_range;
 use naga::Scalar;
 
 use super::data::Data;
@@ -79,14 +80,8 @@ pub(super) fn unpack(word: Number<'_>, count: i64, scalar: Scalar) -> Data<'_> {
     (0..count).map(field).collect()
 }
 
-/// The least float that a field of a norm can stand for, and the integer that stands for 1.
-fn norm_range(count: i64, scalar: Scalar) -> (f64, f64) {
-    let is_signed = scalar == Scalar::I32;
-    (if is_signed { -1.0 } else { 0.0 }, ((1 << (32 / count - i64::from(is_signed))) - 1) as f64)
-}
-
 pub(super) fn pack_norm<'a>(floats: &Data<'a>, scalar: Scalar) -> Number<'a> {
-    let (least, scale) = norm_range(floats.parts().len() as i64, scalar);
+    let (least, scale) = norm_range(floats.parts().len() as u32, scalar);
     pack(&floats.map(|x| {
         let scaled = x.constant(0.5) + x.constant(scale) * x.clamp(least, 1.0);
         scaled.unary(Unary::Floor).convert(Scalar::I32)
@@ -94,7 +89,7 @@ pub(super) fn pack_norm<'a>(floats: &Data<'a>, scalar: Scalar) -> Number<'a> {
 }
 
 pub(super) fn unpack_norm(word: Number<'_>, count: i64, scalar: Scalar) -> Data<'_> {
-    let (least, scale) = norm_range(count, scalar);
+    let (least, scale) = norm_range(count as u32, scalar);
     unpack(word, count, scalar).map(|field| {
         let x = field.seen_as(Scalar::I32).convert(Scalar::F32);
         let x = x / x.constant(scale);

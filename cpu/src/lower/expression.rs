@@ -1,5 +1,6 @@
 //! naga's expressions.
 
+use gpureel_recording::formulas;
 use naga::{
     BinaryOperator, Expression, Handle, Literal, RelationalFunction, Scalar, Span, TypeInner,
     UnaryOperator,
@@ -8,7 +9,7 @@ use naga::{
 use super::data::Data;
 use super::number::Number;
 use super::pointer::as_index;
-use super::{Frame, Lowered, Lowering, Refusal, algebra, convert, math};
+use super::{Frame, Lowered, Lowering, Refusal, convert, math};
 use crate::ir::{Access, Op};
 
 /// Up to this many constants are quicker to choose among than to look up.
@@ -227,7 +228,7 @@ impl<'a> Lowering<'a> {
 fn binary<'a>(op: BinaryOperator, left: &Data<'a>, right: &Data<'a>) -> Data<'a> {
     use BinaryOperator as B;
     let combine: fn(Number<'a>, Number<'a>) -> Number<'a> = match op {
-        B::Multiply => return algebra::multiply(left, right),
+        B::Multiply => return formulas::multiply(left, right),
         B::Add => |a, b| a + b,
         B::Subtract => |a, b| a - b,
         B::Divide => |a, b| a / b,

@@ -1,12 +1,11 @@
 //! WGSL's numeric builtin functions.
 
-use std::f64::consts::PI;
-
+use gpureel_recording::formulas;
 use naga::{MathFunction, Scalar};
 
+use super::bits;
 use super::data::Data;
 use super::number::Number;
-use super::{algebra, bits};
 use crate::ir::{Binary, Unary};
 
 pub(super) fn call<'a>(function: MathFunction, arguments: &[Data<'a>]) -> Data<'a> {
@@ -16,18 +15,9 @@ pub(super) fn call<'a>(function: MathFunction, arguments: &[Data<'a>]) -> Data<'
     let exact = |op| a.map(|x| x.unary(op));
     let packed_dot = |scalar| {
         let [a, b] = [a, b].map(|word| bits::unpack(word.number(), 4, scalar));
-        algebra::dot(&a, &b).into()
+        formulas::dot(&a, &b).into()
     };
     match function {
-        F::Abs => each(Number::abs),
-        F::Min => Data::zip([a, b], |[a, b]| a.min(b)),
-        F::Max => Data::zip([a, b], |[a, b]| a.max(b)),
-        F::Clamp => Data::zip([a, b, c], |[x, low, high]| x.max(low).min(high)),
-        F::Saturate => each(|x| x.clamp(0.0, 1.0)),
-        F::Sign => each(sign),
-        F::Step => Data::zip([a, b], |[edge, x]| edge.is_at_most(x).convert(x.scalar)),
-        F::SmoothStep => Data::zip([a, b, c], smooth_step),
-        F::Mix => Data::zip([a, b, c], |[a, b, t]| a * (t.constant(1.0) - t) + b * t),
         F::Fma => Data::zip([a, b, c], |[a, b, c]| a.fma(b, c)),
 
         F::Ceil => exact(Unary::Ceil),
@@ -48,9 +38,6 @@ pub(super) fn call<'a>(function: MathFunction, arguments: &[Data<'a>]) -> Data<'
             x.convert(Scalar::F64).binary(Binary::Ldexp, exponent).convert(x.scalar)
         }),
 
-        F::Radians => each(|x| x * x.constant(PI / 180.0)),
-        F::Degrees => each(|x| x * x.constant(180.0 / PI)),
-        F::Sqrt => each(|x| x.unary(Unary::Sqrt).narrowed()),
         F::InverseSqrt => each(|x| x.constant(1.0) / x.unary(Unary::Sqrt)),
         F::Pow => Data::zip([a, b], |[a, b]| a.binary(Binary::Pow, b).narrowed()),
         F::Atan2 => Data::zip([a, b], |[y, x]| y.binary(Binary::Atan2, x).narrowed()),
@@ -58,23 +45,9 @@ pub(super) fn call<'a>(function: MathFunction, arguments: &[Data<'a>]) -> Data<'
         F::Sinh | F::Cosh | F::Tanh | F::Asinh | F::Acosh | F::Atanh => inexact(a, function),
         F::Exp | F::Exp2 | F::Log | F::Log2 => inexact(a, function),
 
-        F::Dot => algebra::dot(a, b).into(),
         F::Dot4I8Packed => packed_dot(Scalar::I32),
         F::Dot4U8Packed => packed_dot(Scalar::U32),
-        F::Outer => b.parts().iter().map(|factor| algebra::multiply(a, factor)).collect(),
-        F::Cross => algebra::cross(a, b),
-        F::Length => algebra::length(a).into(),
-        F::Distance => algebra::length(&Data::zip([a, b], |[a, b]| a - b)).into(),
-        F::Normalize => Data::zip([a, &algebra::length(a).into()], |[x, length]| x / length),
-        F::FaceForward => {
-            let along = algebra::dot(b, c);
-            a.map(|x| along.is_below(along.constant(0.0)).select(x, -x))
-        }
-        F::Reflect => algebra::reflect(a, b),
-        F::Refract => algebra::refract(a, b, c.number()),
-        F::Transpose => algebra::transpose(a),
-        F::Determinant => algebra::determinant(a).into(),
-        F::Inverse => algebra::inverse(a),
+        F::Normalize => Data::zip([a, &formulas::length(a).into()], |[x, length]| x / length),
 
         F::CountLeadingZeros => each(Number::leading_zeros),
         F::CountTrailingZeros => each(Number::trailing_zeros),
@@ -99,19 +72,10 @@ pub(super) fn call<'a>(function: MathFunction, arguments: &[Data<'a>]) -> Data<'
             .map(|bits| bits.stored_as(Scalar::F16).convert(Scalar::F32)),
         F::Unpack4xI8 => bits::unpack(a.number(), 4, Scalar::I32),
         F::Unpack4xU8 => bits::unpack(a.number(), 4, Scalar::U32),
+        _ => formulas::builtin(function, [a, b, c]),
     }
 }
 
 fn inexact<'a>(argument: &Data<'a>, function: MathFunction) -> Data<'a> {
     argument.map(|x| x.unary(Unary::Function(function)).narrowed())
-}
-
-fn sign(x: Number<'_>) -> Number<'_> {
-    let zero = x.constant(0.0);
-    zero.is_below(x).select(x.constant(1.0), x.is_below(zero).select(x.constant(-1.0), x))
-}
-
-fn smooth_step([low, high, x]: [Number<'_>; 3]) -> Number<'_> {
-    let t = ((x - low) / (high - low)).clamp(0.0, 1.0);
-    t * t * (t.constant(3.0) - (t + t))
 }

@@ -4,12 +4,12 @@
 //! scalars, and pointers into addresses. A variable becomes values, unless it holds an array: then it
 //! lives in each lane's private memory.
 
-mod algebra;
 mod bits;
 mod control;
 mod convert;
 mod data;
 mod expression;
+mod formulas;
 mod image;
 mod interface;
 mod math;

@@ -1,5 +1,6 @@
 //! The builtin functions that count, move and pack bits.
 
+use gpureel_recording::formulas::norm_range;
 use naga::Scalar;
 
 use super::number::{Number, formula, scalar_name, word};
@@ -66,13 +67,6 @@ pub(super) fn pack(integers: &Value) -> Number {
 pub(super) fn unpack(packed: &Value, count: u32, scalar: Scalar) -> Value {
     let (bits, packed) = (32 / count, packed.number().cast(scalar));
     (0..count).map(|index| packed.extract_bits(&word(index * bits), &word(bits))).collect()
-}
-
-/// The least float that a field of a norm can stand for, and the integer that stands for 1.
-fn norm_range(count: u32, scalar: Scalar) -> (f64, f64) {
-    let is_signed = scalar == Scalar::I32;
-    let scale = (1 << (32 / count - u32::from(is_signed))) - 1;
-    (if is_signed { -1.0 } else { 0.0 }, f64::from(scale))
 }
 
 pub(super) fn pack_norm(floats: &Value, scalar: Scalar) -> Number {

@@ -1,22 +1,9 @@
 //! From one scalar type to another, by value or by bits.
 
+use gpureel_recording::formulas::exact_range;
 use naga::{Scalar, ScalarKind};
 
 use super::number::{Number, formula, word};
-
-/// The least and the greatest integer of type `to` that a float of type `from` can be exactly.
-fn exact_range(from: Scalar, to: Scalar) -> (f64, f64) {
-    let (digits, largest) = match from {
-        Scalar::F16 => (11, 65504.0),
-        Scalar::F32 => (f32::MANTISSA_DIGITS, f32::MAX.into()),
-        _ => (f64::MANTISSA_DIGITS, f64::MAX),
-    };
-    let is_signed = to.kind == ScalarKind::Sint;
-    let bits = u32::from(to.width) * 8 - u32::from(is_signed);
-    let (end, step) = (1_u128 << bits, 1_u128 << bits.saturating_sub(digits));
-    let least = if is_signed { -(end as f64) } else { 0.0 };
-    (least.max(-largest), ((end - step) as f64).min(largest))
-}
 
 fn unsigned(width: u8) -> Scalar {
     Scalar { kind: ScalarKind::Uint, width }

@@ -1,11 +1,12 @@
 //! naga's expressions.
 
+use gpureel_recording::formulas;
 use naga::{BinaryOperator, Expression, Handle, RelationalFunction, Scalar, UnaryOperator};
 
 use super::number::{Number, word};
 use super::pointer::Pointer;
 use super::value::Value;
-use super::{Refusal, Translated, Translator, algebra, convert};
+use super::{Refusal, Translated, Translator, convert};
 
 impl Translator<'_> {
     /// Evaluates an expression here, for all that follows.
@@ -162,7 +163,7 @@ impl Translator<'_> {
 fn binary(op: BinaryOperator, left: &Value, right: &Value) -> Value {
     use BinaryOperator as B;
     let combine: fn(&Number, &Number) -> Number = match op {
-        B::Multiply => return algebra::multiply(left, right),
+        B::Multiply => return formulas::multiply(left, right),
         B::Add => |a, b| a + b,
         B::Subtract => |a, b| a - b,
         B::Divide => |a, b| a / b,

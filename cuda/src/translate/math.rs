@@ -1,13 +1,12 @@
 //! WGSL's numeric builtin functions. They are CUDA's accurate ones, and none of its fast ones.
 
-use std::f64::consts::PI;
-
+use gpureel_recording::formulas;
 use naga::{MathFunction, PredeclaredType, Scalar, VectorSize};
 
 use super::number::{Number, formula};
 use super::shape::Shape;
 use super::value::Value;
-use super::{Refusal, Translated, Translator, algebra, bits};
+use super::{Refusal, Translated, Translator, bits};
 
 impl Translator<'_> {
     pub(super) fn math(
@@ -19,17 +18,8 @@ impl Translator<'_> {
         let [a, b, c, d] = [0, 1, 2, 3].map(|index| arguments.get(index).unwrap_or(&arguments[0]));
         let library = |name| a.map(|x| x.call(name, &[]));
         let packed_dot =
-            |scalar| algebra::dot(&bits::unpack(a, 4, scalar), &bits::unpack(b, 4, scalar)).into();
+            |scalar| formulas::dot(&bits::unpack(a, 4, scalar), &bits::unpack(b, 4, scalar)).into();
         Ok(match function {
-            F::Abs => a.map(Number::abs),
-            F::Min => Value::zip([a, b], |[a, b]| a.min(b)),
-            F::Max => Value::zip([a, b], |[a, b]| a.max(b)),
-            F::Clamp => Value::zip([a, b, c], |[x, low, high]| x.max(low).min(high)),
-            F::Saturate => a.map(|x| x.clamp(0.0, 1.0)),
-            F::Sign => a.map(sign),
-            F::Step => Value::zip([a, b], |[edge, x]| edge.compare("<=", x).convert(x.scalar)),
-            F::SmoothStep => Value::zip([a, b, c], smooth_step),
-            F::Mix => Value::zip([a, b, c], |[a, b, t]| a * (t.constant(1.0) - t) + b * t),
             F::Fma => Value::zip([a, b, c], |[a, b, c]| match a.scalar {
                 Scalar::F16 => formula(a.scalar, format_args!("fma_f16({a}, {b}, {c})")),
                 _ => a.call("fma", &[b, c]),
@@ -44,9 +34,6 @@ impl Translator<'_> {
             F::Modf | F::Frexp => self.split(function, a)?,
             F::Ldexp => Value::zip([a, b], |[x, n]| x.call("ldexp", &[&n.convert(Scalar::I32)])),
 
-            F::Radians => a.map(|x| x * x.constant(PI / 180.0)),
-            F::Degrees => a.map(|x| x * x.constant(180.0 / PI)),
-            F::Sqrt => library("sqrt"),
             F::InverseSqrt => library("rsqrt"),
             F::Pow => Value::zip([a, b], |[x, y]| x.call("pow", &[y])),
             F::Atan2 => Value::zip([a, b], |[y, x]| y.call("atan2", &[x])),
@@ -67,23 +54,12 @@ impl Translator<'_> {
             F::Log => library("log"),
             F::Log2 => library("log2"),
 
-            F::Dot => algebra::dot(a, b).into(),
             F::Dot4I8Packed => packed_dot(Scalar::I32),
             F::Dot4U8Packed => packed_dot(Scalar::U32),
-            F::Outer => b.parts().iter().map(|factor| algebra::multiply(a, factor)).collect(),
-            F::Cross => algebra::cross(a, b),
-            F::Length => algebra::length(a).into(),
-            F::Distance => algebra::length(&Value::zip([a, b], |[a, b]| a - b)).into(),
             F::Normalize => {
-                let length = self.pin(&algebra::length(a));
+                let length = self.pin(&formulas::length(a));
                 a.map(|x| x / &length)
             }
-            F::FaceForward => a.map(|x| algebra::dot(b, c).is_negative().select(x, &x.negated())),
-            F::Reflect => algebra::reflect(a, b),
-            F::Refract => algebra::refract(a, b, c.number()),
-            F::Transpose => algebra::transpose(a),
-            F::Determinant => algebra::determinant(a).into(),
-            F::Inverse => algebra::inverse(a),
 
             F::CountLeadingZeros => a.map(Number::leading_zeros),
             F::CountTrailingZeros => a.map(Number::trailing_zeros),
@@ -111,6 +87,7 @@ impl Translator<'_> {
             }
             F::Unpack4xI8 => bits::unpack(a, 4, Scalar::I32),
             F::Unpack4xU8 => bits::unpack(a, 4, Scalar::U32),
+            _ => formulas::builtin(function, [a, b, c]),
         })
     }
 
@@ -151,14 +128,4 @@ fn beyond(x: &Number, whole: &Number) -> Number {
     let (wide, whole) = (x.widened(), whole.widened());
     let name = if wide.scalar == Scalar::F32 { "__fsub_rn" } else { "__dsub_rn" };
     formula(wide.scalar, format_args!("{name}({wide}, {whole})")).convert(x.scalar)
-}
-
-fn sign(x: &Number) -> Number {
-    let unless_positive = x.is_negative().select(&x.constant(-1.0), x);
-    x.compare(">", &x.constant(0.0)).select(&x.constant(1.0), &unless_positive)
-}
-
-fn smooth_step([low, high, x]: [&Number; 3]) -> Number {
-    let t = &((x - low) / (high - low)).clamp(0.0, 1.0);
-    t * t * (t.constant(3.0) - t.constant(2.0) * t)
 }

@@ -5,7 +5,6 @@
 //! addressed in bytes at naga's offsets, so no layout of C++ matters. Every name is made of numbers,
 //! so nothing that a user wrote reaches the text.
 
-mod algebra;
 mod atomic;
 mod bits;
 mod control;
@@ -13,6 +12,7 @@ mod convergence;
 mod convert;
 mod entry;
 mod expression;
+mod formulas;
 mod function;
 mod math;
 mod memory;

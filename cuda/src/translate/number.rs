@@ -170,10 +170,6 @@ impl Number {
         formula(Scalar::BOOL, format_args!("({} {operator} {})", self.widened(), right.widened()))
     }
 
-    pub(super) fn is_negative(&self) -> Self {
-        self.compare("<", &self.constant(0.0))
-    }
-
     /// Chooses by this condition.
     pub(super) fn select(&self, if_true: &Self, if_false: &Self) -> Self {
         formula(if_true.scalar, format_args!("({self} ? {if_true} : {if_false})"))

@@ -29,6 +29,7 @@ pub enum FindingKind {
     NonFinite,
 }
 
+#[doc(hidden)]
 impl From<FaultKind> for FindingKind {
     fn from(kind: FaultKind) -> Self {
         match kind {

@@ -3,6 +3,7 @@
 mod build;
 mod entries;
 mod features;
+pub mod formulas;
 mod handles;
 #[cfg(feature = "imports")]
 mod imports;

@@ -26,6 +26,22 @@ impl Site<'_> {
         Err(Box::new(error(self.shader.name().to_owned(), self.variable.name.clone(), bound)))
     }
 
+    /// Two bindings that overlap may only be read.
+    pub(super) fn check_sharing(&self, other: &Argument) -> Outcome {
+        let other = &self.shader.variables()[other.variable as usize];
+        let (written, other) = match (self.variable.space.writes(), other.space.writes()) {
+            (true, _) if other.used => (self.variable, other),
+            (_, true) if other.used => (other, self.variable),
+            _ => return Ok(()),
+        };
+        self.refuse(|shader, _, buffer| ErrorKind::OverlappingBindings {
+            shader,
+            written: written.name.clone(),
+            other: other.name.clone(),
+            buffer,
+        })
+    }
+
     #[inline]
     fn is_of_ptx(&self) -> bool {
         self.shader.kernel().ptx().is_some()
@@ -279,22 +295,9 @@ impl Checker<'_> {
 fn check_overlaps(site: &Site<'_>, range: &BufRange, earlier: &[Argument]) -> Outcome {
     for argument in earlier {
         let Value::Buffer(other_range) = &argument.value else { continue };
-        if !overlap(range, other_range) {
-            continue;
+        if overlap(range, other_range) {
+            site.check_sharing(argument)?;
         }
-        let other = &site.shader.variables()[argument.variable as usize];
-        let (written, other) = match (site.variable.space, other.space) {
-            _ if !other.used => continue,
-            (Space::ReadWrite, _) => (site.variable, other),
-            (_, Space::ReadWrite) => (other, site.variable),
-            _ => continue,
-        };
-        return site.refuse(|shader, _, buffer| ErrorKind::OverlappingBindings {
-            shader,
-            written: written.name.clone(),
-            other: other.name.clone(),
-            buffer,
-        });
     }
     Ok(())
 }

@@ -90,21 +90,9 @@ impl Checker<'_> {
     ) -> Outcome {
         for argument in earlier {
             let Value::Image(index) = argument.value else { continue };
-            let other = &site.shader.variables()[argument.variable as usize];
-            let (written, other) = match (site.variable.space.writes(), other.space.writes()) {
-                _ if !other.used || !view.overlaps(&self.contents.images[index as usize]) => {
-                    continue;
-                }
-                (true, _) => (site.variable, other),
-                (_, true) => (other, site.variable),
-                _ => continue,
-            };
-            return site.refuse(|shader, _, buffer| ErrorKind::OverlappingBindings {
-                shader,
-                written: written.name.clone(),
-                other: other.name.clone(),
-                buffer,
-            });
+            if view.overlaps(&self.contents.images[index as usize]) {
+                site.check_sharing(argument)?;
+            }
         }
         Ok(())
     }

@@ -47,11 +47,6 @@ impl Array {
         load::npy(&path.as_ref().to_owned().into())
     }
 
-    /// Reads a file of little-endian values, as one dimension.
-    pub fn load_bin(path: impl AsRef<Path>, scalar: Scalar) -> Result<Self> {
-        load::bin(&path.as_ref().to_owned().into(), scalar)
-    }
-
     /// Writes a `.npy` or `.bin` file, as the extension says. It appears whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let data_type = DataType::Numbers(self.scalar);
