@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytemuck::Pod;
 
 use crate::backend::wgpu::WgpuBackend;
-use crate::backend::{Backend, Baked};
+use crate::backend::{Backend, Baked, Request, Way};
 use crate::inputs::Supplied;
 use crate::plan::{self, Budget, Capabilities, Plan, ScheduleCache, Settings};
 use crate::{
@@ -267,14 +267,12 @@ impl Engine {
         inputs: &Inputs<'_>,
     ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
-        let baked = baked.filter(|_| !inputs.is_timed);
-        while let Some(earlier) =
-            self.0.backend.run_in_the_way(plan, baked, &supplied, self.budget().available_bytes())
-        {
+        let request = || self.request(plan, baked, &supplied, inputs.is_timed);
+        while let Some(earlier) = self.0.backend.run_in_the_way(request()) {
             blocking::allow("`run_recording_async` or `Program::run_async`")?;
             earlier.wait(None)?;
         }
-        self.submit(plan, baked, &supplied, inputs.is_timed)
+        Ok(Downloads::of(self.0.backend.submit(request())?, plan, inputs.is_timed))
     }
 
     pub(crate) async fn run_async(
@@ -284,13 +282,11 @@ impl Engine {
         inputs: &Inputs<'_>,
     ) -> Result<Downloads> {
         let supplied = inputs.resolve(&plan.work, self)?;
-        let baked = baked.filter(|_| !inputs.is_timed);
-        while let Some(earlier) =
-            self.0.backend.run_in_the_way(plan, baked, &supplied, self.budget().available_bytes())
-        {
+        let request = || self.request(plan, baked, &supplied, inputs.is_timed);
+        while let Some(earlier) = self.0.backend.run_in_the_way(request()) {
             earlier.ended().await;
         }
-        self.submit(plan, baked, &supplied, inputs.is_timed)
+        Ok(Downloads::of(self.0.backend.submit(request())?, plan, inputs.is_timed))
     }
 
     pub(crate) fn encode_plan(
@@ -312,19 +308,15 @@ impl Engine {
         Ok((commands, Downloads::of(run, plan, inputs.is_timed)))
     }
 
-    fn submit(
+    fn request<'a>(
         &self,
-        plan: &Plan,
-        baked: Option<&Baked>,
-        supplied: &[Supplied<'_>],
+        plan: &'a Plan,
+        baked: Option<&'a Baked>,
+        supplied: &'a [Supplied<'a>],
         is_timed: bool,
-    ) -> Result<Downloads> {
-        let (backend, available_bytes) = (&self.0.backend, self.budget().available_bytes());
-        let run = match is_timed {
-            true => backend.submit_timed(plan, supplied, available_bytes)?,
-            false => backend.submit(plan, baked, supplied, available_bytes)?,
-        };
-        Ok(Downloads::of(run, plan, is_timed))
+    ) -> Request<'a> {
+        let way = if is_timed { Way::Timed } else { baked.map_or(Way::Portable, Way::Baked) };
+        Request { plan, way, supplied, available_bytes: self.budget().available_bytes() }
     }
 }
 

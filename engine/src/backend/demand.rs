@@ -5,6 +5,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::pool::{Class, Pool, size_class};
+use crate::Result;
 use crate::plan::Plan;
 use crate::plan::schedule::SlotNeeds;
 
@@ -94,6 +95,20 @@ impl<K: Copy + Eq + Hash> Demand<K> {
         for &(class, count) in &self.classes {
             pool.keep(class, count);
         }
+    }
+
+    /// Has `create` make what `pool` lacks. What it made before a failure stays there.
+    pub(super) fn create_missing<T>(
+        &self,
+        pool: &mut Pool<K, T>,
+        mut create: impl FnMut(Class<K>) -> Result<T>,
+    ) -> Result<()> {
+        for &(class, count) in &self.classes {
+            for _ in pool.count(class)..count {
+                pool.put(class, create(class)?);
+            }
+        }
+        Ok(())
     }
 
     /// The item of each slot. `pool` must hold them all.

@@ -7,15 +7,16 @@ pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod demand;
 pub(crate) mod injection;
+#[cfg(not(target_family = "wasm"))]
+mod poller;
 mod pool;
-#[cfg(all(any(feature = "cpu", feature = "cuda"), not(target_family = "wasm")))]
+mod recovery;
 mod registry;
 mod resizes;
 pub(crate) mod wgpu;
 
 use std::any::Any;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,14 +50,22 @@ pub(crate) struct Stamps {
 
 pub(crate) type Later<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// Runs `calls`, which are `work`, and makes an error of a panic in them.
-fn without_panic<T>(work: &str, calls: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause is known");
-        Err(ErrorKind::Rejected { message: format!("{work} hit a bug, and panicked: {cause}") }
-            .into())
-    })
+#[derive(Clone, Copy)]
+pub(crate) enum Way<'a> {
+    Portable,
+    /// Portable, and with [`stamps`](Run::stamps).
+    Timed,
+    Baked(&'a Baked),
+}
+
+/// A run that is yet to start.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) way: Way<'a>,
+    /// A checked value for each port.
+    pub(crate) supplied: &'a [Supplied<'a>],
+    pub(crate) available_bytes: u64,
 }
 
 /// Wherever it appears, `available_bytes` is the most that the backend may hold for transient memory.
@@ -77,7 +86,9 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn prepare(&self, plan: &Plan, available_bytes: u64) -> Result<()>;
 
     /// [`prepare`](Self::prepare), and then hear from a device that tells of its refusals late.
-    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>>;
+    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>> {
+        Box::pin(async move { self.prepare(plan, available_bytes) })
+    }
 
     /// Why `plan` cannot be baked.
     fn obstacle_to_baking(&self, plan: &Plan) -> Option<String>;
@@ -88,36 +99,19 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Builds what running each of `kernels` will need.
     fn warm_up(&self, kernels: &[Kernel]) -> Result<()>;
 
-    fn save_pipeline_cache(&self);
+    /// For a backend that does not save each pipeline as it is built.
+    fn save_pipeline_cache(&self) {}
 
-    /// A run that should end before `plan` is submitted.
-    fn run_in_the_way(
-        &self,
-        plan: &Plan,
-        baked: Option<&Baked>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Option<Arc<dyn Run>>;
+    /// A run that should end before this one is submitted.
+    fn run_in_the_way(&self, request: Request<'_>) -> Option<Arc<dyn Run>>;
 
-    /// Starts a run. `supplied` holds a checked value for each port.
-    fn submit(
-        &self,
-        plan: &Plan,
-        baked: Option<&Baked>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>>;
-
-    /// [`submit`](Self::submit), for a run that will have [`stamps`](Run::stamps).
-    fn submit_timed(
-        &self,
-        plan: &Plan,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>>;
+    fn submit(&self, request: Request<'_>) -> Result<Arc<dyn Run>>;
 
     /// Whether the caller's buffer or texture allows what the plan does with `port`.
-    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()>;
+    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()> {
+        let (backend, action) = (self.capabilities().backend, imported.describe_use(port));
+        Err(ErrorKind::Unsupported { backend, action }.into())
+    }
 
     /// Creates a persistent buffer of zeros.
     fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory>;

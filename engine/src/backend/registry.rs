@@ -1,5 +1,4 @@
-//! The shader registry of a backend that compiles kernels itself: what it made of each, found by
-//! content and built on first use.
+//! The shader registry: what a backend made of each kernel, found by content and built on first use.
 
 use std::hash::Hash;
 use std::num::NonZeroUsize;
@@ -24,30 +23,34 @@ pub(super) struct Registry<K, T> {
 
 impl<K: Eq + Hash + Send, T: Send + Sync> Registry<K, T> {
     pub(super) fn new() -> Self {
+        Self::keeping(MAX_PIPELINES)
+    }
+
+    pub(super) fn keeping(count: NonZeroUsize) -> Self {
         Self {
-            cells: Mutex::new(LruCache::with_hasher(MAX_PIPELINES, RandomState::default())),
+            cells: Mutex::new(LruCache::with_hasher(count, RandomState::default())),
             created: AtomicU64::new(0),
         }
     }
 
     /// What `build` makes of each of `wanted`. Those that are missing are built in parallel, and not
     /// on a backend's own threads, which a long run may hold.
-    pub(super) fn get<W: Sync>(
+    pub(super) fn get<W: Copy + Sync>(
         &self,
-        wanted: &[W],
-        key: impl Fn(&W) -> K + Sync,
-        build: impl Fn(&W) -> Result<T> + Sync,
+        wanted: impl IntoIterator<Item = W>,
+        key: impl Fn(W) -> K + Sync,
+        build: impl Fn(W) -> Result<T> + Sync,
     ) -> Result<Vec<Arc<T>>> {
-        let cells: Vec<(&W, Cell<T>)> = {
+        let cells: Vec<(W, Cell<T>)> = {
             let mut cells = self.cells.lock();
             let with_cell = |item| (item, cells.get_or_insert(key(item), Cell::default).clone());
-            wanted.iter().map(with_cell).collect()
+            wanted.into_iter().map(with_cell).collect()
         };
         let counted = |built| {
             self.created.fetch_add(1, Ordering::Relaxed);
             Arc::new(built)
         };
-        let fill = |(item, cell): &(&W, Cell<T>)| {
+        let fill = |&(item, ref cell): &(W, Cell<T>)| {
             let built = cell.get_or_init(|| build(item).map(counted)).clone();
             // The cause may pass, so a later run tries again.
             built.inspect_err(|_| drop(self.cells.lock().pop(&key(item))))
@@ -55,6 +58,10 @@ impl<K: Eq + Hash + Send, T: Send + Sync> Registry<K, T> {
         let missing = cells.iter().filter(|(_, cell)| cell.get().is_none());
         parallel::for_each(missing.collect(), |cell| drop(fill(cell)));
         cells.iter().map(fill).collect()
+    }
+
+    pub(super) fn clear(&self) {
+        self.cells.lock().clear();
     }
 
     pub(super) fn report(&self, statistics: &mut Statistics) {

@@ -24,11 +24,9 @@ use parking_lot::Mutex;
 
 use super::injection::{Injector, Point};
 use super::registry::Registry;
-use super::{Backend, Baked, Later, Memory, Run};
-use crate::inputs::{Imported, Supplied};
-use crate::plan::work::Port;
+use super::{Backend, Baked, Memory, Request, Run, Way, recovery};
 use crate::plan::{Capabilities, Plan};
-use crate::{DeviceInfo, Error, ErrorKind, Result, Statistics};
+use crate::{DeviceInfo, Result, Statistics};
 pub(crate) use adapter::describe;
 use execute::Mode;
 use object::SharedObject;
@@ -74,10 +72,6 @@ impl CpuBackend {
         })
     }
 
-    fn unsupported(&self, action: String) -> Error {
-        ErrorKind::Unsupported { backend: self.capabilities.backend, action }.into()
-    }
-
     fn executables(&self, kernels: &[Kernel]) -> Result<Vec<Arc<Executable>>> {
         self.pipelines.get(kernels, Kernel::id, |kernel| {
             tracing::debug!(shader = kernel.name(), "lowering a shader");
@@ -99,19 +93,14 @@ impl CpuBackend {
         available_bytes: u64,
     ) -> Result<Memory> {
         self.store.lock().shrink(available_bytes);
-        Ok(Box::new(self.with_retry(|| self.store.lock().create(size_bytes, image))?))
+        Ok(Box::new(self.with_retry(|| self.store.lock().maker.create(size_bytes, image))?))
     }
 
-    /// If `allocate` runs out of memory, frees what is only kept for reuse and tries once more. If
-    /// that fails too, frees what the attempts left.
-    fn with_retry<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
-        let attempt = || {
-            allocate().inspect_err(|error| {
-                tracing::warn!(%error, "freeing pooled memory");
-                self.trim();
-            })
-        };
-        attempt().or_else(|_| attempt())
+    fn with_retry<T>(&self, allocate: impl FnMut() -> Result<T>) -> Result<T> {
+        recovery::with_retry(allocate, || {
+            self.trim();
+            Ok(())
+        })
     }
 }
 
@@ -133,31 +122,20 @@ impl Backend for CpuBackend {
         self.provide(plan, available_bytes).map(drop)
     }
 
-    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>> {
-        Box::pin(async move { self.prepare(plan, available_bytes) })
-    }
-
     fn obstacle_to_baking(&self, _: &Plan) -> Option<String> {
         Some("the CPU backend runs a plan as it is, with no commands to record".to_owned())
     }
 
     fn bake(&self, _: &Plan, _: u64) -> Result<Baked> {
-        Err(self.unsupported("bake".to_owned()))
+        unreachable!("every plan has an obstacle here")
     }
 
     fn warm_up(&self, kernels: &[Kernel]) -> Result<()> {
         self.executables(kernels).map(drop)
     }
 
-    fn save_pipeline_cache(&self) {}
-
-    fn run_in_the_way(
-        &self,
-        plan: &Plan,
-        _: Option<&Baked>,
-        _: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Option<Arc<dyn Run>> {
+    fn run_in_the_way(&self, request: Request<'_>) -> Option<Arc<dyn Run>> {
+        let Request { plan, available_bytes, .. } = request;
         let must_evict =
             available_bytes < u64::MAX && self.store.lock().must_evict(plan, available_bytes);
         let oldest =
@@ -165,29 +143,11 @@ impl Backend for CpuBackend {
         Some(Arc::new(oldest))
     }
 
-    fn submit(
-        &self,
-        plan: &Plan,
-        _: Option<&Baked>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>> {
+    fn submit(&self, request: Request<'_>) -> Result<Arc<dyn Run>> {
+        let Request { plan, way, supplied, available_bytes } = request;
         let mode = Mode::Plain(self.executables(&plan.work.kernels)?);
-        Ok(Arc::new(self.start_run(plan, mode, supplied, false, available_bytes)?))
-    }
-
-    fn submit_timed(
-        &self,
-        plan: &Plan,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>> {
-        let mode = Mode::Plain(self.executables(&plan.work.kernels)?);
-        Ok(Arc::new(self.start_run(plan, mode, supplied, true, available_bytes)?))
-    }
-
-    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()> {
-        Err(self.unsupported(imported.describe_use(port)))
+        let is_timed = matches!(way, Way::Timed);
+        Ok(Arc::new(self.start_run(plan, mode, supplied, is_timed, available_bytes)?))
     }
 
     fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory> {

@@ -17,8 +17,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::completion::Completion;
 use super::staging::Block;
+use crate::backend::Stamps;
 use crate::backend::injection::{Injector, Point};
-use crate::backend::{Stamps, without_panic};
+use crate::backend::recovery::without_panic;
 use crate::{ErrorKind, Result, Statistics};
 
 #[derive(Default)]

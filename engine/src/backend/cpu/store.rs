@@ -64,18 +64,14 @@ fn persistent(supplied: Supplied<'_>) -> &SharedObject {
     }
 }
 
-pub(super) struct Store {
-    pool: Pool<Kind, SharedObject>,
+/// Makes objects, and counts them.
+pub(super) struct Maker {
     buffers_created: u64,
     images_created: u64,
     injector: Injector,
 }
 
-impl Store {
-    pub(super) fn new(injector: Injector) -> Self {
-        Self { pool: Pool::default(), buffers_created: 0, images_created: 0, injector }
-    }
-
+impl Maker {
     /// An object of zeros.
     pub(super) fn create(&mut self, size_bytes: u64, kind: Kind) -> Result<SharedObject> {
         may_allocate(&self.injector, kind.map_or(Point::Buffer, |_| Point::Image), size_bytes)?;
@@ -85,6 +81,18 @@ impl Store {
         };
         *created += 1;
         Ok(object.shared())
+    }
+}
+
+pub(super) struct Store {
+    pool: Pool<Kind, SharedObject>,
+    pub(super) maker: Maker,
+}
+
+impl Store {
+    pub(super) fn new(injector: Injector) -> Self {
+        let maker = Maker { buffers_created: 0, images_created: 0, injector };
+        Self { pool: Pool::default(), maker }
     }
 
     pub(super) fn must_evict(&self, plan: &Plan, available_bytes: u64) -> bool {
@@ -100,12 +108,9 @@ impl Store {
         let demand = demand(plan, available_bytes);
         demand.begin_run(&mut self.pool);
         self.pool.tidy(demand.missing_bytes(&self.pool), available_bytes);
-        for &(class, count) in &demand.classes {
-            for _ in self.pool.count(class)..count {
-                let object = self.create(class.size_bytes, class.kind)?;
-                self.pool.put(class, object);
-            }
-        }
+        demand.create_missing(&mut self.pool, |class| {
+            self.maker.create(class.size_bytes, class.kind)
+        })?;
         Ok(demand.items(&self.pool))
     }
 
@@ -119,7 +124,7 @@ impl Store {
 
     pub(super) fn report(&self, statistics: &mut Statistics) {
         statistics.transient_bytes = self.pool.held_bytes();
-        statistics.buffers_created += self.buffers_created;
-        statistics.images_created = self.images_created;
+        statistics.buffers_created += self.maker.buffers_created;
+        statistics.images_created = self.maker.images_created;
     }
 }

@@ -146,12 +146,9 @@ impl Lanes {
         demand.begin_one_of(lane as u64 + 1, &mut self.pool);
         let evicted = self.pool.tidy(demand.missing_bytes(&self.pool), available_bytes);
         self.free(evicted);
-        for &(class, count) in &demand.classes {
-            for _ in self.pool.count(class)..count {
-                self.pool.put(class, DeviceMemory::new(self.context, class.size_bytes)?);
-                self.buffers_created += 1;
-            }
-        }
+        demand.create_missing(&mut self.pool, |class| {
+            DeviceMemory::new(self.context, class.size_bytes).inspect(|_| self.buffers_created += 1)
+        })?;
         let (starts, mut ids): (Vec<u64>, Vec<u64>) =
             demand.each(&self.pool).map(|memory| (memory.address(), memory.id())).unzip();
         let start_of = |&slot: &u32| starts.get(slot as usize).copied().unwrap_or(0);

@@ -27,19 +27,16 @@ use gpureel_recording::{ImageLayout, Kernel};
 use parking_lot::Mutex;
 
 use super::injection::Injector;
-use super::{Backend, Baked, Later, Memory, Run};
-use crate::inputs::{Imported, Supplied};
-use crate::plan::work::Port;
+use super::{Backend, Baked, Memory, Request, Run, recovery};
 use crate::plan::{Capabilities, Plan};
 use crate::staging::Lent;
-use crate::{DeviceInfo, Error, ErrorKind, Result, Statistics};
+use crate::{DeviceInfo, Result, Statistics};
 pub(crate) use adapter::{cards, describe, missing_compiler};
 use bake::{Bake, BakeCounts};
 use lanes::Lanes;
 use pipelines::Pipelines;
 use run::CudaRun;
 use staging::{Direction, StagingPool};
-use submit::Way;
 use waiting::Waiter;
 
 pub(crate) struct Options<'a> {
@@ -91,24 +88,15 @@ impl CudaBackend {
         })
     }
 
-    fn unsupported(&self, action: String) -> Error {
-        ErrorKind::Unsupported { backend: self.capabilities.backend, action }.into()
-    }
-
-    /// If `allocate` runs out of memory, frees what is only kept for reuse and tries once more. If
-    /// that fails too, frees what the attempts left.
     fn with_retry<T>(&self, mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
-        let mut allocate = || injection::under(&self.injector, &mut allocate);
-        let is_full = |error: &Error| matches!(error.kind(), ErrorKind::OutOfMemory { .. });
-        match allocate() {
-            Err(error) if is_full(&error) => tracing::warn!(%error, "freeing pooled memory"),
-            other => return other,
-        }
-        // Memory is not freed while a run uses it.
-        let unfinished = self.lanes.lock().unfinished();
-        unfinished.iter().try_for_each(|run| self.waiter.wait(run, None))?;
-        self.trim();
-        allocate().inspect_err(|_| self.trim())
+        let free = || {
+            // Memory is not freed while a run uses it.
+            let unfinished = self.lanes.lock().unfinished();
+            unfinished.iter().try_for_each(|run| self.waiter.wait(run, None))?;
+            self.trim();
+            Ok(())
+        };
+        recovery::with_retry(|| injection::under(&self.injector, &mut allocate), free)
     }
 }
 
@@ -136,10 +124,6 @@ impl Backend for CudaBackend {
         self.with_retry(|| self.lanes.lock().provide(plan, 0, available_bytes).map(drop))
     }
 
-    fn prepare_async<'a>(&'a self, plan: &'a Plan, available_bytes: u64) -> Later<'a, Result<()>> {
-        Box::pin(async move { self.prepare(plan, available_bytes) })
-    }
-
     fn obstacle_to_baking(&self, _: &Plan) -> Option<String> {
         None
     }
@@ -154,43 +138,15 @@ impl Backend for CudaBackend {
         self.pipelines.warm_up(kernels)
     }
 
-    /// Each kernel is saved as it is compiled.
-    fn save_pipeline_cache(&self) {}
-
-    fn run_in_the_way(
-        &self,
-        plan: &Plan,
-        _: Option<&Baked>,
-        _: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Option<Arc<dyn Run>> {
+    fn run_in_the_way(&self, request: Request<'_>) -> Option<Arc<dyn Run>> {
+        let Request { plan, available_bytes, .. } = request;
         let oldest =
             self.lanes.lock().in_the_way(plan, self.max_runs_in_flight, available_bytes)?;
         Some(Arc::new(CudaRun::without_results(oldest, self.waiter.clone())))
     }
 
-    fn submit(
-        &self,
-        plan: &Plan,
-        baked: Option<&Baked>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>> {
-        let way = baked.and_then(|baked| baked.downcast_ref()).map_or(Way::Portable, Way::Baked);
-        Ok(Arc::new(self.start_run(plan, way, supplied, available_bytes)?))
-    }
-
-    fn submit_timed(
-        &self,
-        plan: &Plan,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<dyn Run>> {
-        Ok(Arc::new(self.start_run(plan, Way::Timed, supplied, available_bytes)?))
-    }
-
-    fn check_import(&self, imported: Imported<'_>, port: &Port) -> Result<()> {
-        Err(self.unsupported(imported.describe_use(port)))
+    fn submit(&self, request: Request<'_>) -> Result<Arc<dyn Run>> {
+        Ok(Arc::new(injection::under(&self.injector, || self.start_run(request))?))
     }
 
     fn allocate(&self, size_bytes: u64, available_bytes: u64) -> Result<Memory> {

@@ -11,8 +11,8 @@ use gpureel_recording::{Kernel, Ptx, ShaderId};
 
 use super::injection;
 use crate::backend::injection::Injector;
+use crate::backend::recovery::without_panic;
 use crate::backend::registry::Registry;
-use crate::backend::without_panic;
 use crate::plan::graph::{Action, Graph, Usage};
 use crate::plan::work::Work;
 use crate::{ErrorKind, Result, Statistics};

@@ -8,44 +8,24 @@ use super::commands::Commands;
 use super::completion::Held;
 use super::lanes::{Shared, persistent};
 use super::run::CudaRun;
-use super::{injection, transfers};
+use super::transfers;
 use crate::Result;
-use crate::inputs::Supplied;
-use crate::plan::Plan;
+use crate::backend::{Request, Way};
 use crate::plan::schedule::Step;
 
-#[derive(Clone, Copy)]
-pub(super) enum Way<'a> {
-    Portable,
-    Timed,
-    Baked(&'a Bake),
+fn bake_of(way: Way<'_>) -> Option<&Bake> {
+    if let Way::Baked(baked) = way { baked.downcast_ref() } else { None }
 }
 
 impl CudaBackend {
-    pub(super) fn start_run(
-        &self,
-        plan: &Plan,
-        way: Way<'_>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<CudaRun> {
-        let start = || self.stage_and_enqueue(plan, way, supplied, available_bytes);
-        injection::under(&self.injector, start)
-    }
-
     #[allow(unsafe_code, reason = "the device is given addresses")]
-    fn stage_and_enqueue(
-        &self,
-        plan: &Plan,
-        way: Way<'_>,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<CudaRun> {
+    pub(super) fn start_run(&self, request: Request<'_>) -> Result<CudaRun> {
+        let Request { plan, way, supplied, available_bytes } = request;
         self.context.check_alive()?;
         let work = &*plan.work;
-        let (functions, fixed) = match way {
-            Way::Baked(bake) => (bake.functions.clone(), Some(&bake.fixed)),
-            Way::Portable | Way::Timed => (self.pipelines.get(work)?, None),
+        let (functions, fixed) = match bake_of(way) {
+            Some(bake) => (bake.functions.clone(), Some(&bake.fixed)),
+            None => (self.pipelines.get(work)?, None),
         };
         let (uploads, readbacks) =
             self.with_retry(|| transfers::stage(&self.staging, work, fixed, supplied))?;
@@ -102,7 +82,7 @@ unsafe fn enqueue(
     commands: &Commands<'_>,
     launcher: &mut Launcher<'_>,
 ) -> Result<Vec<Event>> {
-    if let Way::Baked(bake) = way {
+    if let Some(bake) = bake_of(way) {
         // SAFETY: the caller vouches for the commands.
         return unsafe { bake.launch(steps, commands, launcher) }.map(|()| Vec::new());
     }

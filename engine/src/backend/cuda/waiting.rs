@@ -3,14 +3,13 @@
 //! CUDA's own wait has no timeout, and its callbacks never come after a fault. So a thread that blocks
 //! asks again and again, and for a future a helper thread does.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::completion::Completion;
+use crate::backend::poller::{Interest, Poller};
 use crate::{ErrorKind, Result};
 
 /// A sleep oversleeps by some 50 µs, which a run this short would feel.
@@ -35,19 +34,15 @@ pub(super) fn poll(completion: &Completion, timeout: Option<Duration>) -> bool {
     true
 }
 
-/// Alive while a future waits.
-type Interest = Weak<Arc<Completion>>;
-
 pub(super) struct Waiter {
     /// The timeout of a wait that has none of its own.
     patience: Option<Duration>,
-    /// To the helper thread, which starts with the first future that has to wait and ends with this.
-    sender: Mutex<Option<Sender<Interest>>>,
+    poller: Poller<Completion>,
 }
 
 impl Waiter {
     pub(super) fn new(patience: Option<Duration>) -> Self {
-        Self { patience, sender: Mutex::default() }
+        Self { patience, poller: Poller::new() }
     }
 
     pub(super) fn wait(&self, completion: &Completion, timeout: Option<Duration>) -> Result<()> {
@@ -62,30 +57,16 @@ impl Waiter {
         if completion.check() {
             return;
         }
-        let interest = Arc::new(completion.clone());
-        if let Err(error) = self.watch(Arc::downgrade(&interest)) {
+        let interest = self.poller.watch(completion, poll_while_wanted);
+        if let Err(error) = &interest {
             tracing::warn!(%error, "no thread to poll the device, so this future blocks");
             poll(completion, None);
         }
-        interest.seen_to_end().await;
-    }
-
-    fn watch(&self, interest: Interest) -> std::io::Result<()> {
-        let mut sender = self.sender.lock();
-        let sender = match &mut *sender {
-            Some(sender) => sender,
-            None => {
-                let (new, receiver) = channel();
-                let builder = thread::Builder::new().name("gpureel poller".to_owned());
-                builder.spawn(move || poll_while_wanted(&receiver))?;
-                sender.insert(new)
-            }
-        };
-        sender.send(interest).map_err(|_| std::io::Error::other("the thread has stopped"))
+        completion.seen_to_end().await;
     }
 }
 
-fn poll_while_wanted(receiver: &Receiver<Interest>) {
+fn poll_while_wanted(receiver: &Receiver<Interest<Completion>>) {
     while let Ok(first) = receiver.recv() {
         let (mut interests, start) = (vec![first], Instant::now());
         while !interests.is_empty() {

@@ -23,22 +23,23 @@ pub(super) struct Gpu {
     pub(super) queue: wgpu::Queue,
     pub(super) platform: Platform,
     pub(super) injector: Injector,
-    created: Arc<[AtomicU64; 4]>,
+    counts: Arc<[AtomicU64; 5]>,
 }
 
-/// A kind of object whose creations are counted.
+/// A kind of object whose creations are counted, or the calls that raised an error.
 #[derive(Clone, Copy)]
 pub(super) enum Counter {
     Buffers,
     Images,
     Views,
     Samplers,
+    Refusals,
 }
 
 impl Gpu {
     pub(super) fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let platform = Platform::new(&device);
-        Self { platform, device, queue, injector: Injector::default(), created: Arc::default() }
+        Self { platform, device, queue, injector: Injector::default(), counts: Arc::default() }
     }
 
     /// The error for a failure that wgpu gave no more detail of.
@@ -61,7 +62,12 @@ impl Gpu {
         if self.is_lost() {
             return Err(ErrorKind::DeviceLost.into());
         }
-        raised.map_or(result, Err)
+        raised.inspect(|_| self.count(Counter::Refusals)).map_or(result, Err)
+    }
+
+    /// Changes once the device is known to have refused a call. What that call made is invalid.
+    pub(super) fn refusals(&self) -> u64 {
+        self.counted(Counter::Refusals) + self.late_refusals()
     }
 
     /// Makes one object, [`guarded`](Self::guarded).
@@ -97,15 +103,18 @@ impl Gpu {
     }
 
     pub(super) fn count(&self, counter: Counter) {
-        self.created[counter as usize].fetch_add(1, Ordering::Relaxed);
+        self.counts[counter as usize].fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn counted(&self, counter: Counter) -> u64 {
+        self.counts[counter as usize].load(Ordering::Relaxed)
     }
 
     pub(super) fn report(&self, statistics: &mut Statistics) {
-        let created = |counter: Counter| self.created[counter as usize].load(Ordering::Relaxed);
-        statistics.buffers_created = created(Counter::Buffers);
-        statistics.images_created = created(Counter::Images);
-        statistics.views_created = created(Counter::Views);
-        statistics.samplers_created = created(Counter::Samplers);
+        statistics.buffers_created = self.counted(Counter::Buffers);
+        statistics.images_created = self.counted(Counter::Images);
+        statistics.views_created = self.counted(Counter::Views);
+        statistics.samplers_created = self.counted(Counter::Samplers);
     }
 }
 

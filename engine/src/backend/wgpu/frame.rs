@@ -10,12 +10,13 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use wgpu::{BufferUsages, CommandBuffer, MapMode};
 
+use super::WgpuBackend;
 use super::claims::Delivery;
 use super::device::Submission;
 use super::encode::{MAX_PASSES_PER_SUBMIT, Passes};
+use super::history::History;
 use super::submit::Unsubmitted;
 use super::timer::Stamping;
-use super::{History, WgpuBackend};
 use crate::backend::Run;
 use crate::inputs::Supplied;
 use crate::plan::{Plan, WORD_BYTES};

@@ -24,7 +24,14 @@ pub(super) struct Image {
     pub(super) texture: wgpu::Texture,
     /// Whether the caller can have drawn to it and discarded the result, after which wgpu zeroes it again.
     pub(super) may_be_discarded: AtomicBool,
-    views: Mutex<HashMap<(View, TextureUsages), wgpu::TextureView>>,
+    views: Mutex<Views>,
+}
+
+#[derive(Default)]
+struct Views {
+    made: HashMap<(View, TextureUsages), wgpu::TextureView>,
+    /// The device's when they were made. A later one may have been of any of them.
+    refusals: u64,
 }
 
 impl Image {
@@ -89,9 +96,9 @@ impl Image {
 
     /// Call it guarded.
     pub(super) fn view(&self, gpu: &Gpu, view: View, usage: TextureUsages) -> wgpu::TextureView {
-        let mut views = self.views.lock();
-        if views.len() > MAX_VIEWS {
-            views.clear();
+        let (mut views, refusals) = (self.views.lock(), gpu.refusals());
+        if views.made.len() > MAX_VIEWS || views.refusals != refusals {
+            *views = Views { refusals, ..Views::default() };
         }
         let create = || {
             gpu.count(Counter::Views);
@@ -108,7 +115,7 @@ impl Image {
                 ..Default::default()
             })
         };
-        views.entry((view, usage)).or_insert_with(create).clone()
+        views.made.entry((view, usage)).or_insert_with(create).clone()
     }
 }
 

@@ -1,16 +1,12 @@
-//! The shader registry: a pipeline for each kernel and each way of drawing, found by content and built
-//! on first use.
+//! A pipeline for each kernel and each way of drawing.
 
-use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
 use gpureel_recording::{
     Checks, ImageClass, ImageType, Kernel, ShaderId, Space, TexelKind, Variable,
 };
-use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::device::{Gpu, if_ready};
@@ -18,11 +14,10 @@ use super::disk_cache::DiskCache;
 use super::platform::shader_source;
 use super::{convert, draw_pipeline, formats};
 use crate::backend::injection::Point;
-use crate::backend::without_panic;
+use crate::backend::recovery::without_panic;
+use crate::backend::registry::Registry;
 use crate::plan::render::DrawPipeline;
-use crate::{ErrorKind, Result, Statistics, parallel};
-
-const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+use crate::{ErrorKind, Result, Statistics};
 
 /// What a pipeline is built from.
 #[derive(Clone, Copy)]
@@ -79,24 +74,19 @@ pub(super) struct GroupLayout {
     pub(super) entries: Vec<wgpu::BindGroupLayoutEntry>,
 }
 
-/// Filled outside the registry's lock, so that only threads that need this kernel wait for it.
-type Cell = Arc<OnceLock<Result<Arc<Pipeline>>>>;
-
 pub(super) struct Pipelines {
-    cells: Mutex<LruCache<ShaderId, Cell, RandomState>>,
+    registry: Registry<ShaderId, Pipeline>,
     layouts: Mutex<HashMap<Vec<wgpu::BindGroupLayoutEntry>, Weak<GroupLayout>>>,
     next_layout_id: AtomicU64,
-    created: AtomicU64,
     disk: Option<DiskCache>,
 }
 
 impl Pipelines {
     pub(super) fn new(disk: Option<DiskCache>) -> Self {
         Self {
-            cells: Mutex::new(LruCache::with_hasher(MAX_PIPELINES, RandomState::default())),
+            registry: Registry::new(),
             layouts: Mutex::default(),
             next_layout_id: AtomicU64::new(0),
-            created: AtomicU64::new(0),
             disk,
         }
     }
@@ -107,23 +97,10 @@ impl Pipelines {
         gpu: &Gpu,
         wanted: impl Iterator<Item = Wanted<'a>>,
     ) -> Result<Vec<Arc<Pipeline>>> {
-        let cells: Vec<(Wanted<'a>, Cell)> = {
-            let mut cells = self.cells.lock();
-            wanted
-                .map(|wanted| (wanted, cells.get_or_insert(wanted.id(), Cell::default).clone()))
-                .collect()
-        };
-        let fill = |(wanted, cell): &(Wanted<'a>, Cell)| {
-            let built = cell.get_or_init(|| self.build(gpu, *wanted)).clone();
-            // The cause may pass, so a later run tries again.
-            built.inspect_err(|_| drop(self.cells.lock().pop(&wanted.id())))
-        };
-        let missing = cells.iter().filter(|(_, cell)| cell.get().is_none());
-        parallel::for_each(missing.collect(), |cell| drop(fill(cell)));
-        cells.iter().map(fill).collect()
+        self.registry.get(wanted, Wanted::id, |wanted| self.build(gpu, wanted))
     }
 
-    fn build(&self, gpu: &Gpu, wanted: Wanted<'_>) -> Result<Arc<Pipeline>> {
+    fn build(&self, gpu: &Gpu, wanted: Wanted<'_>) -> Result<Pipeline> {
         let kernel = wanted.kernel();
         tracing::debug!(shader = kernel.name(), "building a pipeline");
         check_translatable(gpu, kernel)?;
@@ -174,8 +151,7 @@ impl Pipelines {
         // naga writes the driver's code in here, and can panic on a module that it has found valid.
         let raw =
             gpu.guarded(|| without_panic(&format!("compiling `{}`", kernel.name()), create))?;
-        self.created.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Pipeline { raw, groups, immediate_bytes: immediate_size as usize }))
+        Ok(Pipeline { raw, groups, immediate_bytes: immediate_size as usize })
     }
 
     fn layout(&self, gpu: &Gpu, variables: &[Variable]) -> Result<Arc<GroupLayout>> {
@@ -195,7 +171,7 @@ impl Pipelines {
     }
 
     pub(super) fn clear(&self) {
-        self.cells.lock().clear();
+        self.registry.clear();
     }
 
     pub(super) fn save(&self) {
@@ -205,8 +181,7 @@ impl Pipelines {
     pub(super) fn report(&self, statistics: &mut Statistics) {
         statistics.pipeline_cache_loaded_bytes =
             self.disk.as_ref().map_or(0, DiskCache::loaded_bytes);
-        statistics.pipelines_created = self.created.load(Ordering::Relaxed);
-        statistics.cached_pipelines = self.cells.lock().len() as u64;
+        self.registry.report(statistics);
     }
 }
 

@@ -168,18 +168,12 @@ impl Store {
 
     pub(super) fn create_missing(&mut self, gpu: &Gpu, demand: &Demand) -> Result<()> {
         let label = "gpureel transient";
-        for &(class, count) in &demand.classes {
-            for _ in self.pool.count(class)..count {
-                let object = match class.kind {
-                    Kind::Buffer { is_indirect } => {
-                        Object::create_buffer(gpu, label, class.size_bytes, is_indirect)
-                    }
-                    Kind::Image(image, usages, _) => Image::create(gpu, label, image, usages),
-                };
-                self.pool.put(class, object?);
+        demand.create_missing(&mut self.pool, |class| match class.kind {
+            Kind::Buffer { is_indirect } => {
+                Object::create_buffer(gpu, label, class.size_bytes, is_indirect)
             }
-        }
-        Ok(())
+            Kind::Image(image, usages, _) => Image::create(gpu, label, image, usages),
+        })
     }
 
     pub(super) fn shrink(&mut self, keep_bytes: u64, dropped: &mut Vec<u64>) {

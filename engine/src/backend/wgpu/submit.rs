@@ -5,16 +5,18 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::CommandEncoder;
 
+use super::WgpuBackend;
 use super::claims::{Claim, Delivery};
 use super::completion::Completion;
 use super::device::Submission;
 use super::encode::{Encoded, MAX_PASSES_PER_SUBMIT, Passes, Resolved};
+use super::history::InFlight;
 use super::run::WgpuRun;
 use super::staging::{Direction, Staging};
 use super::store::User;
 use super::timer::Stamping;
-use super::{InFlight, WgpuBackend};
 use crate::Result;
+use crate::backend::{Request, Way};
 use crate::inputs::Supplied;
 use crate::plan::Plan;
 use crate::plan::work::{Readback, Upload};
@@ -38,22 +40,10 @@ pub(super) struct Unsubmitted {
 }
 
 impl WgpuBackend {
-    pub(super) fn start_run(
-        &self,
-        plan: &Plan,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<WgpuRun>> {
-        self.start_stamped_run(plan, supplied, Stamping::Off, available_bytes)
-    }
-
-    pub(super) fn start_stamped_run(
-        &self,
-        plan: &Plan,
-        supplied: &[Supplied<'_>],
-        stamping: Stamping,
-        available_bytes: u64,
-    ) -> Result<Arc<WgpuRun>> {
+    /// Takes the portable path, whether or not there is a bake.
+    pub(super) fn start_run(&self, request: Request<'_>) -> Result<Arc<WgpuRun>> {
+        let Request { plan, way, supplied, available_bytes } = request;
+        let stamping = Stamping::of(&self.gpu, matches!(way, Way::Timed))?;
         let is_split = Passes::of(plan, stamping).total() > MAX_PASSES_PER_SUBMIT;
         let delivery = if is_split { Delivery::Split } else { Delivery::Whole };
         let run = self.encode_run(

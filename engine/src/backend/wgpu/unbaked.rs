@@ -6,8 +6,7 @@ use super::WgpuBackend;
 use super::device::Gpu;
 use super::run::WgpuRun;
 use super::store::User;
-use crate::backend::Baked;
-use crate::inputs::Supplied;
+use crate::backend::{Baked, Request};
 use crate::plan::Plan;
 use crate::{Result, Statistics};
 
@@ -41,23 +40,11 @@ impl WgpuBackend {
         Err(self.gpu.failure(REASON))
     }
 
-    pub(super) fn next_user(
-        &self,
-        _: &Plan,
-        _: &Baked,
-        _: &[Supplied<'_>],
-        _: u64,
-    ) -> Option<User> {
+    pub(super) fn next_user(&self, _: &Baked, _: Request<'_>) -> Option<User> {
         Some(User::Wgpu)
     }
 
-    pub(super) fn start_baked_run(
-        &self,
-        plan: &Plan,
-        _: &Baked,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
-    ) -> Result<Arc<WgpuRun>> {
-        self.start_run(plan, supplied, available_bytes)
+    pub(super) fn start_baked_run(&self, _: &Baked, request: Request<'_>) -> Result<Arc<WgpuRun>> {
+        self.start_run(request)
     }
 }

@@ -34,18 +34,19 @@ mod pipeline;
 mod ration;
 mod record;
 mod replay;
-
 mod vulkan;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gpureel_recording::{Checks, Kernel};
+use gpureel_recording::{Checks, Kernel, ShaderId};
 
 use super::WgpuBackend;
 use super::device::Gpu;
 use super::staging::{Direction, Staging};
 use crate::backend::Baked;
+use crate::backend::registry::Registry;
 use crate::plan::Plan;
 use crate::plan::graph::{Action, Resource, Usage};
 use crate::plan::work::{Upload, Work};
@@ -54,15 +55,18 @@ use crate::{Result, Statistics};
 use bake::Bake;
 pub(super) use cache::Bakes;
 use cache::Variants;
-use pipeline::{Pipeline, Pipelines};
+use pipeline::Pipeline;
 use ration::Ration;
 use vulkan::Vulkan;
+
+/// Those that programs hold stay alive beyond this.
+const MAX_PIPELINES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// What the bakes of one engine share.
 pub(super) struct Baker {
     /// `Err` says why the device can bake nothing.
     vulkan: Result<Arc<Vulkan>, String>,
-    pipelines: Pipelines,
+    pipelines: Registry<ShaderId, Pipeline>,
     samplers: descriptors::Samplers,
     bakes_made: AtomicU64,
     replays: AtomicU64,
@@ -72,7 +76,7 @@ impl Baker {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             vulkan: Vulkan::of(gpu).map(Arc::new),
-            pipelines: Pipelines::default(),
+            pipelines: Registry::keeping(MAX_PIPELINES),
             samplers: descriptors::Samplers::default(),
             bakes_made: AtomicU64::new(0),
             replays: AtomicU64::new(0),
@@ -132,7 +136,9 @@ impl WgpuBackend {
         }
         let has_indirect = work.graph.accesses.iter().any(|access| access.usage == Usage::Indirect);
         let guard = has_indirect.then(guard_kernel).transpose()?;
-        let mut pipelines = self.baker.pipelines.get(&vulkan, work.kernels.iter().chain(guard))?;
+        let (kernels, build) =
+            (work.kernels.iter().chain(guard), |kernel| Pipeline::build(&vulkan, kernel));
+        let mut pipelines = self.baker.pipelines.get(kernels, Kernel::id, build)?;
         let ports = work.graph.resources.iter().filter_map(|resource| match *resource {
             Resource::External(port) => Some(port),
             _ => None,
@@ -145,7 +151,6 @@ impl WgpuBackend {
             staged_ports: staged_ports(work),
             variants: Arc::default(),
             ration: Ration::default(),
-
             vulkan,
         };
         self.resources.lock().bakes.register(&program.variants);

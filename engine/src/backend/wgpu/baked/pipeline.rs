@@ -1,22 +1,15 @@
 //! A kernel as a Vulkan pipeline of our own, with all its bindings in one descriptor set.
 
 use std::ffi::CString;
-use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ash::vk;
-use foldhash::fast::RandomState;
-use gpureel_recording::{ImageClass, Kernel, ShaderId, Space};
-use lru::LruCache;
+use gpureel_recording::{ImageClass, Kernel, Space};
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use parking_lot::Mutex;
 
 use super::vulkan::Vulkan;
-use crate::{Error, ErrorKind, Result, parallel};
-
-/// Those that programs hold stay alive beyond this.
-const MAX_CACHED: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Pipeline {
     vulkan: Arc<Vulkan>,
@@ -27,39 +20,6 @@ pub(super) struct Pipeline {
     pub(super) descriptors: Vec<vk::DescriptorType>,
     /// In whole words; zero if it has no immediate.
     pub(super) immediate_bytes: usize,
-}
-
-type Cell = Arc<OnceLock<Result<Arc<Pipeline>>>>;
-
-pub(super) struct Pipelines(Mutex<LruCache<ShaderId, Cell, RandomState>>);
-
-impl Default for Pipelines {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::with_hasher(MAX_CACHED, RandomState::default())))
-    }
-}
-
-impl Pipelines {
-    /// The pipeline of each kernel. Those that are missing are built in parallel, outside the lock.
-    pub(super) fn get<'a>(
-        &self,
-        vulkan: &Arc<Vulkan>,
-        kernels: impl Iterator<Item = &'a Kernel>,
-    ) -> Result<Vec<Arc<Pipeline>>> {
-        let cell_of = |kernel: &'a Kernel| {
-            (kernel, self.0.lock().get_or_insert(kernel.id(), Cell::default).clone())
-        };
-        let cells: Vec<_> = kernels.map(cell_of).collect();
-        let fill = |(kernel, cell): &(&Kernel, Cell)| {
-            let built = cell.get_or_init(|| Pipeline::build(vulkan, kernel).map(Arc::new)).clone();
-            built.inspect_err(|_| drop(self.0.lock().pop(&kernel.id())))
-        };
-        parallel::for_each(
-            cells.iter().filter(|(_, cell)| cell.get().is_none()).collect(),
-            |cell| drop(fill(cell)),
-        );
-        cells.iter().map(fill).collect()
-    }
 }
 
 fn descriptor_type(space: Space) -> Option<vk::DescriptorType> {
@@ -96,7 +56,7 @@ fn spirv(vulkan: &Vulkan, kernel: &Kernel) -> Result<(Vec<u32>, CString)> {
 }
 
 impl Pipeline {
-    fn build(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
+    pub(super) fn build(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
         let (words, entry) = spirv(vulkan, kernel)?;
         let immediate =
             kernel.variables().iter().find(|variable| variable.space == Space::Immediate);

@@ -7,12 +7,12 @@ use super::bake::Bake;
 use super::cache::{PortSet, Variant};
 use super::record::{Source, record};
 use super::{BakedProgram, entry, obstacles};
-use crate::backend::Baked;
 use crate::backend::wgpu::WgpuBackend;
 use crate::backend::wgpu::claims::Delivery;
 use crate::backend::wgpu::encode::Passes;
 use crate::backend::wgpu::run::WgpuRun;
 use crate::backend::wgpu::store::User;
+use crate::backend::{Baked, Request};
 use crate::inputs::{Imported, Supplied};
 use crate::plan::Plan;
 use crate::{ErrorKind, Result};
@@ -20,11 +20,10 @@ use crate::{ErrorKind, Result};
 impl WgpuBackend {
     pub(in crate::backend::wgpu) fn start_baked_run(
         &self,
-        plan: &Plan,
         baked: &Baked,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
+        request: Request<'_>,
     ) -> Result<Arc<WgpuRun>> {
+        let Request { plan, supplied, available_bytes, .. } = request;
         let program = BakedProgram::of(baked);
         program.ration.count_run();
         let ports = self.port_set(plan, program, supplied);
@@ -32,10 +31,10 @@ impl WgpuBackend {
             Some(Variant::Baked(_)) => {}
             Some(Variant::Ready) if program.ration.allows_bake() => {}
             Some(Variant::Ready | Variant::Portable) => {
-                return self.start_run(plan, supplied, available_bytes);
+                return self.start_run(request);
             }
             None => {
-                let run = self.start_run(plan, supplied, available_bytes)?;
+                let run = self.start_run(request)?;
                 let allows_baking = |&port: &u32| match supplied[port as usize] {
                     Supplied::Imported(Imported::Texture(texture)) => {
                         obstacles::allows_baking(texture, &plan.work.ports[port as usize])
@@ -59,8 +58,7 @@ impl WgpuBackend {
                 if matches!(error.kind(), ErrorKind::OutOfMemory { .. }) {
                     program.ration.exhaust();
                 }
-
-                self.start_run(plan, supplied, available_bytes)
+                self.start_run(request)
             }
         }
     }
@@ -68,11 +66,10 @@ impl WgpuBackend {
     /// Whose transient memory the next run needs, or `None` if its bake holds it all.
     pub(in crate::backend::wgpu) fn next_user(
         &self,
-        plan: &Plan,
         baked: &Baked,
-        supplied: &[Supplied<'_>],
-        available_bytes: u64,
+        request: Request<'_>,
     ) -> Option<User> {
+        let Request { plan, supplied, available_bytes, .. } = request;
         let program = BakedProgram::of(baked);
         match program.variants.get(&self.port_set(plan, program, supplied)) {
             Some(Variant::Baked(bake)) => {

@@ -3,14 +3,13 @@
 //! wgpu runs callbacks only while someone polls. A thread that blocks polls for itself. For a future
 //! a helper thread polls, and only for as long as some future is waiting for submitted work.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::WAIT_SLICE;
+use crate::backend::poller::{Interest, Poller};
 use crate::backend::wgpu::completion::Completion;
 use crate::backend::wgpu::device::Gpu;
 use crate::{ErrorKind, Result};
@@ -39,19 +38,15 @@ fn poll_until(gpu: &Gpu, completion: &Completion, deadline: Option<Instant>) -> 
     true
 }
 
-/// Alive while a future waits.
-type Interest = Weak<Arc<Completion>>;
-
-/// Holds the helper thread, which starts with the first future that has to wait.
 pub(in crate::backend::wgpu) struct Waiter {
     /// The timeout of a wait that has none of its own.
     patience: Option<Duration>,
-    thread: Mutex<Option<(Sender<Interest>, JoinHandle<()>)>>,
+    poller: Poller<Completion>,
 }
 
 impl Waiter {
     pub(crate) fn new(patience: Option<Duration>) -> Self {
-        Self { patience, thread: Mutex::default() }
+        Self { patience, poller: Poller::new() }
     }
 
     pub(crate) fn has_ended(&self, gpu: &Gpu, completion: &Completion) -> bool {
@@ -84,29 +79,17 @@ impl Waiter {
             return;
         }
         completion.submitted_or_ended().await;
-        let interest = Arc::new(completion.clone());
-        if let Err(error) = self.watch(gpu, Arc::downgrade(&interest)) {
+        let own = gpu.clone();
+        let interest = self.poller.watch(completion, move |wanted| poll_while_wanted(&own, wanted));
+        if let Err(error) = &interest {
             tracing::warn!(%error, "no thread to poll the device, so this future blocks");
             poll_until(gpu, completion, None);
         }
-        interest.ended().await;
-    }
-
-    fn watch(&self, gpu: &Gpu, interest: Interest) -> std::io::Result<()> {
-        let mut thread = self.thread.lock();
-        let (sender, _) = match &mut *thread {
-            Some(running) => running,
-            None => {
-                let (gpu, (sender, receiver)) = (gpu.clone(), channel());
-                let builder = thread::Builder::new().name("gpureel poller".to_owned());
-                thread.insert((sender, builder.spawn(move || poll_while_wanted(&gpu, &receiver))?))
-            }
-        };
-        sender.send(interest).map_err(|_| std::io::Error::other("the thread has stopped"))
+        completion.ended().await;
     }
 }
 
-fn poll_while_wanted(gpu: &Gpu, receiver: &Receiver<Interest>) {
+fn poll_while_wanted(gpu: &Gpu, receiver: &Receiver<Interest<Completion>>) {
     while let Ok(first) = receiver.recv() {
         let mut interests = vec![first];
         loop {
@@ -120,18 +103,6 @@ fn poll_while_wanted(gpu: &Gpu, receiver: &Receiver<Interest>) {
                 break;
             };
             poll_until(gpu, &earliest, Some(Instant::now() + WAIT_SLICE));
-        }
-    }
-}
-
-/// Joins the thread, so that it is never the one tearing the device down while the process exits.
-impl Drop for Waiter {
-    fn drop(&mut self) {
-        if let Some((sender, handle)) = self.thread.get_mut().take() {
-            drop(sender);
-            if handle.thread().id() != thread::current().id() {
-                let _ = handle.join();
-            }
         }
     }
 }
