@@ -23,6 +23,12 @@ pub fn build_on(backend: Backend, settings: EngineBuilder) -> Engine {
     engine
 }
 
+/// The one that `GPUREEL_TEST_BACKEND` names, or else the CPU's.
+pub fn chosen_backend() -> Backend {
+    let name = std::env::var("GPUREEL_TEST_BACKEND").unwrap_or_else(|_| "cpu".to_owned());
+    Backend::named(&name).expect("GPUREEL_TEST_BACKEND names a backend")
+}
+
 /// What `Engine::new` gives where there is an adapter: not validated, with all the useful features.
 pub fn own_gpu() -> Engine {
     build_on(Backend::Wgpu, Engine::builder())
@@ -117,12 +123,11 @@ impl TestEngine {
         Self(build_on(Backend::Cuda, settings))
     }
 
-    /// On a backend whose shaders gpureel compiles itself: the one that `GPUREEL_TEST_BACKEND` names,
-    /// or else the CPU's.
+    /// On the [chosen backend](chosen_backend), which must be one whose shaders gpureel compiles itself.
     pub fn own() -> Self {
-        let name = std::env::var("GPUREEL_TEST_BACKEND").unwrap_or_else(|_| "cpu".to_owned());
-        let backend = Backend::named(&name).filter(|&backend| backend != Backend::Wgpu);
-        Self(build_on(backend.expect("GPUREEL_TEST_BACKEND is cpu or cuda"), Engine::builder()))
+        let backend = chosen_backend();
+        assert_ne!(backend, Backend::Wgpu, "this test compares wgpu with GPUREEL_TEST_BACKEND");
+        Self(build_on(backend, Engine::builder()))
     }
 }
 

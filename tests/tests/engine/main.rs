@@ -37,6 +37,7 @@ mod reading;
 mod shaders;
 mod slow;
 mod sort;
+mod stress;
 mod support;
 mod textures;
 mod threads;

@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 use fastrand::Rng;
-use gpureel::{BufProxy, Engine, Order, Recording};
-use gpureel_tests::TestEngine;
+use gpureel::wgpu::Features;
+use gpureel::{BufProxy, Engine, Order, Recording, Reduction};
+use gpureel_tests::{TestEngine, build_on, chosen_backend};
 use half::f16;
 
 use crate::support::{OWN, plain, with_limits};
@@ -251,5 +252,32 @@ fn keys_and_values_may_share_a_buffer() {
             expected[range].copy_from_slice(&sorted);
         }
         check(&engine, rec, buffer, &expected, &format!("{len} from {start}"));
+    }
+}
+
+/// The CPU backend and CUDA have subgroups of 16 and 32. The CPU's may run workgroups one at a time.
+#[test]
+fn the_kernels_of_a_sort_and_a_scan_do_not_depend_on_subgroups() {
+    let mut random = Rng::with_seed(9);
+    let values = Vec::from_iter((0..3 * TILE + 1).map(|_| random.u32(..1000)));
+    let mut rec = Recording::new();
+    let (keys, sums) = (rec.upload(&values), rec.scratch::<u32>(values.len()));
+    rec.sort(Order::Ascending, keys);
+    rec.scan(Reduction::Sum, keys, sums);
+    let out = rec.download(sums);
+
+    let (mut expected, mut sum) = (values, 0);
+    expected.sort_unstable();
+    for value in &mut expected {
+        sum += *value;
+        *value = sum;
+    }
+    let (with, without) = (TestEngine::start(), plain());
+    let has_subgroups =
+        |engine: &Engine| engine.device().unwrap().features().contains(Features::SUBGROUP);
+    assert!(has_subgroups(&with) && !has_subgroups(&without));
+    let own = build_on(chosen_backend(), Engine::builder().use_gpu_kernels(true));
+    for engine in [&*with, &*without, &own] {
+        assert!(engine.run_recording(&rec).unwrap().read(out).unwrap() == expected, "{engine:?}");
     }
 }

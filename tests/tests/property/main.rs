@@ -17,6 +17,7 @@
     reason = "this is how a test fails"
 )]
 
+mod across;
 mod case;
 mod commands;
 mod coverage;

@@ -7,7 +7,7 @@ use crate::coverage::Coverage;
 use crate::facts::Facts;
 use crate::image::can_download;
 use crate::kernels::KEY_BYTES;
-use crate::model::Model;
+use crate::model::{Memory, Model};
 use crate::recorder::Recorder;
 use crate::rig::{Rig, Scope};
 use crate::storage::{ImageStorage, Storage};
@@ -59,7 +59,31 @@ impl Storages {
     }
 }
 
+/// What the model makes of a case.
+pub struct Expected<'a> {
+    /// Those of each run.
+    downloads: Vec<Vec<Memory>>,
+    /// After the last run.
+    model: Model<'a>,
+}
+
+impl<'a> Expected<'a> {
+    pub fn of(case: &'a Case, rig: &Rig) -> Self {
+        let mut model = Model::new(case, rig.limits.max_compute_workgroups_per_dimension);
+        Self { downloads: (0..case.runs).map(|_| model.run()).collect(), model }
+    }
+}
+
 pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
+    run_expecting(rig, case, &Expected::of(case, rig), coverage)
+}
+
+pub fn run_expecting(
+    rig: &Rig,
+    case: &Case,
+    expected: &Expected<'_>,
+    coverage: &mut Coverage,
+) -> Plans {
     let engine = &*rig.engine;
     let recorded = Recorder::record(case);
     let storages = Storages::new(engine, &recorded);
@@ -100,9 +124,8 @@ pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
         coverage.note_replay(&Facts::of(case, &rig.limits));
     }
 
-    let mut model = Model::new(case, rig.limits.max_compute_workgroups_per_dimension);
     for (run, downloads) in results.iter().enumerate() {
-        for (index, expected) in model.run().iter().enumerate() {
+        for (index, expected) in expected.downloads[run].iter().enumerate() {
             let (ref source, download) = recorded.downloads[index];
             let what = format!("in run {run}, download {index}, of {source},");
             expected.assert_matches(&downloads.read(download).unwrap(), &what);
@@ -110,7 +133,7 @@ pub fn run(rig: &Rig, case: &Case, coverage: &mut Coverage) -> Plans {
             coverage.note("specified download", expected.has_known_ends());
         }
     }
-    storages.assert_match(engine, &recorded, &model);
+    storages.assert_match(engine, &recorded, &expected.model);
     Plans {
         made: after.plans_made - before.plans_made,
         reused: after.plans_reused - before.plans_reused,
