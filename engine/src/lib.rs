@@ -26,7 +26,19 @@
 //! # Ok::<(), gpureel::Error>(())
 //! ```
 //!
-//! To plan once and run many times, see [`Engine::compile`].
+//! | to | start at |
+//! |---|---|
+//! | Record work | [`Recording`], with [`Shader`], [`Grid`] and [`Binding`] |
+//! | Use images, and draw | [`ImageDesc`], [`Recording::draw`] and [`DrawState`] |
+//! | Run it and read the results | [`Engine::run_recording`] and [`Downloads`] |
+//! | Plan once and run many times | [`Engine::compile`], [`Program`] and [`Inputs`] |
+//! | Keep data between runs | [`Persistent`] and [`PersistentImage`] |
+//! | Join a frame of your own | [`Engine::with_device`] and [`Engine::encode`] |
+//! | Run recording files, on data of any size | `Job` and `Batch`, with the feature `files` |
+//! | Save a run, and test against it | `Capture`, `Replay` and `Snapshot`, with the feature `files` |
+//! | Find races and overruns in shaders | `Checker`, with the feature `cpu` |
+//!
+//! The manual is in the repository's `docs` folder.
 
 #![cfg_attr(
     not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
