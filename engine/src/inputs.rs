@@ -38,8 +38,13 @@ pub struct Inputs<'a> {
 ///
 /// A `wgpu::Texture` needs its usages too. A clear counts as a draw, but zeroing a 1D or 3D texture,
 /// or one that cannot be drawn to, counts as a copy.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be supplied to the port `{P}`",
+    note = "an `Input` takes a slice, a `Param` a value, and an external port a reference to a resource"
+)]
 pub trait Supplies<'a, P>: sealed::IntoEntry<'a, P> {}
 
+#[diagnostic::do_not_recommend]
 impl<'a, P, V: sealed::IntoEntry<'a, P>> Supplies<'a, P> for V {}
 
 mod sealed {

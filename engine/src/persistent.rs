@@ -15,8 +15,8 @@ use crate::{Engine, ErrorKind, ImageDesc, Result};
 
 /// A device buffer of `T` that keeps its contents between runs, from [`Engine::persistent`].
 ///
-/// Supply it to an [`External`](crate::External) port. Dropping it frees its memory once the runs
-/// that use it have finished.
+/// It starts as zeros. Supply it to an [`External`](crate::External) port, through which a recording
+/// also fills or downloads it. Dropping it frees its memory once the runs that use it have finished.
 pub struct Persistent<T> {
     pub(crate) untyped: Allocation,
     element: PhantomData<fn() -> T>,

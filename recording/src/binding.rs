@@ -85,8 +85,14 @@ impl<'a, B: Into<Binding<'a>>> From<(&'a str, B)> for Binding<'a> {
 /// Bindings without a name go to the variables that the entry point uses, in order of `@group` and
 /// `@binding`, with a `var<immediate>` last. If there are as many as the module declares, they go
 /// to all of its variables, used or not. For PTX the order is that of its parameters.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a binding or a list of them",
+    note = "a port needs `.buffer()` or `.image()`, and a plain value needs `Binding::inline`",
+    note = "a persistent or wgpu resource enters through `Recording::external` or `external_image`"
+)]
 pub trait Bindings<'a>: sealed::List<'a> {}
 
+#[diagnostic::do_not_recommend]
 impl<'a, L: sealed::List<'a>> Bindings<'a> for L {}
 
 pub(crate) mod sealed {

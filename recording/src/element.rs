@@ -1,6 +1,6 @@
 //! What a buffer or an inline value is made of.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::fmt;
 
 use bytemuck::Pod;
@@ -60,6 +60,7 @@ impl Scalar {
 
     /// The type that shaders compute it in.
     #[doc(hidden)]
+    #[inline]
     pub fn widened(self) -> Self {
         match self {
             Self::U8 | Self::U16 => Self::U32,
@@ -82,6 +83,13 @@ impl Scalar {
         find!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64,
               i64 => I64, f16 => F16, f32 => F32, f64 => F64);
         None
+    }
+
+    /// The numbers of an array, or of an array of arrays. Only a type's name tells that of any length.
+    fn of_array(name: &str) -> Option<Self> {
+        let (inner, _) = name.strip_prefix('[')?.trim_start_matches('[').split_once(';')?;
+        let is_f16 = inner == type_name::<f16>();
+        if is_f16 { Some(Self::F16) } else { Self::ALL.into_iter().find(|s| s.name() == inner) }
     }
 }
 
@@ -125,11 +133,13 @@ impl fmt::Debug for Bits {
     }
 }
 
-/// One element of a buffer: a number, or a Rust struct or array of which only the size is known.
+/// One element of a buffer: a number, an array of numbers, or a struct of which only the size is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Element {
     /// `None` for a struct or an array.
     pub scalar: Option<Scalar>,
+    /// The number, or those of the array. `None` for a struct.
+    pub made_of: Option<Scalar>,
     /// The size of one element.
     pub size_bytes: u32,
 }
@@ -142,29 +152,44 @@ impl Element {
             assert!(size_of::<T>() > 0, "elements cannot be zero-sized");
             assert!(size_of::<T>() <= u32::MAX as usize);
         }
-        Self { scalar: Scalar::of::<T>(), size_bytes: size_of::<T>() as u32 }
+        let scalar = Scalar::of::<T>();
+        let made_of = scalar.or_else(|| Scalar::of_array(type_name::<T>()));
+        Self { scalar, made_of, size_bytes: size_of::<T>() as u32 }
+    }
+
+    /// A struct.
+    pub fn opaque(size_bytes: u32) -> Self {
+        Self { scalar: None, made_of: None, size_bytes }
     }
 
     /// Whether this is an 8- or 16-bit integer, which binds to anything as raw bytes.
     #[inline]
     pub fn is_raw(self) -> bool {
-        use Scalar::{I8, I16, U8, U16};
-        matches!(self.scalar, Some(U8 | I8 | U16 | I16))
+        self.scalar.is_some_and(|scalar| scalar.widened() != scalar)
+    }
+
+    /// What its numbers must be taken for. Structs and 8- and 16-bit integers can stand for any.
+    #[inline]
+    pub fn binding_scalar(self) -> Option<Scalar> {
+        self.made_of.filter(|&scalar| scalar.widened() == scalar)
     }
 }
 
 #[doc(hidden)]
 impl From<Scalar> for Element {
     fn from(scalar: Scalar) -> Self {
-        Self { scalar: Some(scalar), size_bytes: scalar.size_bytes() }
+        Self { scalar: Some(scalar), made_of: Some(scalar), size_bytes: scalar.size_bytes() }
     }
 }
 
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.scalar {
-            Some(scalar) => scalar.fmt(f),
-            None => write!(f, "{}-byte elements", self.size_bytes),
+        match (self.scalar, self.made_of) {
+            (Some(scalar), _) => scalar.fmt(f),
+            (_, Some(scalar)) => {
+                write!(f, "[{scalar}; {}] elements", self.size_bytes / scalar.size_bytes())
+            }
+            _ => write!(f, "{}-byte elements", self.size_bytes),
         }
     }
 }

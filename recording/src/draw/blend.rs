@@ -37,6 +37,7 @@ pub type BlendRule = (BlendFactor, BlendOperation, BlendFactor);
 
 /// How a fragment mixes with its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Blend {
     #[doc(hidden)]
     pub color: BlendRule,

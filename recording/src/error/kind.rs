@@ -30,7 +30,7 @@ pub enum ErrorKind {
          elements of {element_bytes} bytes"
     )]
     InvalidCast { buffer: String, offset_bytes: u64, size_bytes: u64, element_bytes: u64 },
-    #[error("this {what} belongs to another recording, which was not joined to this one")]
+    #[error("this {what} is from another recording; each has its own, unless they are joined")]
     ForeignProxy { what: &'static str },
     #[error("{what} has {given} elements, but {buffer} needs {expected}")]
     LengthMismatch { what: &'static str, buffer: String, given: u64, expected: u64 },

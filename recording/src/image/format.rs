@@ -133,7 +133,14 @@ impl Format {
             _ if element.is_raw() => true,
             Some(Scalar::U32 | Scalar::U64) if is_one_texel && self.channels() > 1 => true,
             Some(scalar) => scalar == self.scalar(),
-            None => is_one_texel,
+            None => {
+                let is_packed = |scalar: Scalar| {
+                    matches!(scalar, Scalar::U32 | Scalar::U64)
+                        && scalar.size_bytes() > self.scalar().size_bytes()
+                };
+                let fits = |scalar| scalar == self.scalar() || is_packed(scalar);
+                is_one_texel && element.binding_scalar().is_none_or(fits)
+            }
         }
     }
 }

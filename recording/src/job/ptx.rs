@@ -53,7 +53,7 @@ fn element(node: Node) -> Result<Element> {
         return node.choice("type", Scalar::ALL.map(|scalar| (scalar.name(), scalar.into())));
     }
     match text.strip_suffix(BYTES_SUFFIX).and_then(|digits| digits.parse().ok()) {
-        Some(size_bytes @ 1..) => Ok(Element { scalar: None, size_bytes }),
+        Some(size_bytes @ 1..) => Ok(Element::opaque(size_bytes)),
         _ => Err(node.must_be(r#"a type such as "f32", or a size such as "12 bytes""#)),
     }
 }

@@ -260,8 +260,13 @@ impl ShaderBuilder {
                     |report: String| report.trim_start_matches("error: ").trim_end().to_owned();
                 let module = naga::front::wgsl::parse_str(text)
                     .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
-                validate(&module, Capabilities::all())
-                    .map_err(|error| tidy(error.emit_to_string_with_path(text, &self.name)))?;
+                validate(&module, Capabilities::all()).map_err(|error| {
+                    let report = tidy(error.emit_to_string_with_path(text, &self.name));
+                    match super::mismatched_operands(error.as_inner(), &module) {
+                        Some(plainly) => format!("{plainly}\n{report}"),
+                        None => report,
+                    }
+                })?;
                 Ok(module)
             }
             Source::Ptx(_) => Err("naga cannot read PTX".to_owned()),

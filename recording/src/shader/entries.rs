@@ -44,6 +44,10 @@ fn choose<'m>(
             format!("it has no {kind} entry point `{wanted}`; {hint}")
         }),
         (None, [only]) => Ok(*only),
+        (None, []) if stage == ShaderStage::Compute && !module.entry_points.is_empty() => {
+            Err("it is a draw shader (`build_draw` in Rust), with no compute entry point"
+                .to_owned())
+        }
         (None, []) => Err(format!("it has no {kind} entry point")),
         (None, _) => Err(format!(
             "it has several {kind} entry points, so `{setting}` must name one of `{}`",

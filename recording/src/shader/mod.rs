@@ -9,6 +9,7 @@ mod handles;
 mod imports;
 mod kernel;
 mod nesting;
+mod operands;
 mod origin;
 mod pointers;
 mod ptx;
@@ -31,6 +32,7 @@ pub(crate) use imports::{Disk, ShaderFiles, files_of};
 pub use imports::{Reading, Trace};
 pub(crate) use kernel::ENABLES;
 pub use kernel::{Checks, Kernel, ShaderId};
+pub(crate) use operands::mismatched_operands;
 pub use origin::Quote;
 #[cfg(feature = "files")]
 pub(crate) use ptx::Passing;

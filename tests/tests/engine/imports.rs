@@ -131,7 +131,7 @@ fn a_mapped_buffer_is_rejected_until_it_is_unmapped() {
 fn a_buffer_of_another_device_is_rejected() {
     let (engine, other) = (TestEngine::start(), TestEngine::start());
     let buffer = host_buffer(&other, 8, EVERYTHING);
-    assert_rejected(count_up(&engine, &buffer), "Device");
+    assert_rejected(count_up(&engine, &buffer), "call `Engine::with_device`");
     assert_works(&engine);
     assert_eq!(count_up(&other, &buffer).unwrap(), [1, 1]);
 }

@@ -122,6 +122,11 @@ impl Gpu {
 pub(super) fn caught(error: &wgpu::Error, message: String) -> Error {
     match error {
         wgpu::Error::OutOfMemory { .. } => ErrorKind::OutOfMemory { message }.into(),
+        // wgpu does not tell which device a buffer is of, so a port cannot check that.
+        _ if message.contains("doesn't match Device") => {
+            let hint = "to use your own buffers and textures, call `Engine::with_device`";
+            ErrorKind::Rejected { message: format!("{}; {hint}", message.trim_end()) }.into()
+        }
         _ => ErrorKind::Rejected { message }.into(),
     }
 }

@@ -84,10 +84,11 @@ impl Site<'_> {
 
     #[inline]
     fn check_scalar(&self, element: Element) -> Outcome {
-        let (Some(given), expected) = (element.scalar, self.variable.layout.scalar) else {
+        let (Some(given), expected) = (element.binding_scalar(), self.variable.layout.scalar)
+        else {
             return Ok(());
         };
-        if given == expected.unwrap_or(Scalar::U32) || element.is_raw() {
+        if given == expected.unwrap_or(Scalar::U32) {
             return Ok(());
         }
         self.refuse(|shader, variable, bound| ErrorKind::ScalarMismatch {

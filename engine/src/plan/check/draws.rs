@@ -279,12 +279,12 @@ impl Checker<'_> {
 /// of some attribute.
 fn element_problem(layout: &VertexLayoutParts, range: &BufRange) -> Option<String> {
     let (element, stride) = (range.element, layout.stride());
-    let Some(scalar) = element.scalar else {
-        return (!stride.is_multiple_of(element.size_bytes))
-            .then(|| format!("has {element}, but the stride of its layout is {stride}"));
-    };
+    if element.scalar.is_none() && !stride.is_multiple_of(element.size_bytes) {
+        return Some(format!("has {element}, but the stride of its layout is {stride}"));
+    }
+    let scalar = element.binding_scalar()?;
     let holds = |own: Scalar| own == scalar || (scalar == Scalar::U32 && own.size_bytes() < 4);
-    let fits = element.is_raw() || layout.attributes.iter().any(|a| holds(a.format.facts().2));
+    let fits = layout.attributes.iter().any(|a| holds(a.format.facts().2));
     (!fits).then(|| {
         format!("holds {scalar}, but its first attribute is {}", layout.attributes[0].format)
     })

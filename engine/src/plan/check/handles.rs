@@ -43,7 +43,11 @@ impl Checker<'_> {
             }
             ImageClass::Storage { format, access } => {
                 if view.texel_format() != format {
-                    return site.refuse_format(view, format);
+                    let given = view.texel_format();
+                    let can_store = self.capabilities.format(given).stores[access as usize];
+                    let hint = if can_store { "" } else { "; draw to it instead" };
+                    let hint = if site.variable.space.writes() { hint } else { "" };
+                    return site.refuse_format(view, format!("{format}{hint}"));
                 }
                 self.check_storage(site, view, access)?;
                 false
@@ -79,7 +83,8 @@ impl Checker<'_> {
             return Ok(());
         }
         let access = ["read", "write", "read_write", "atomic"][access as usize];
-        unsupported(site.image(), format, format!("bind as `{access}` storage"))
+        let cast = if view.format == format { "" } else { ", even through a cast" };
+        unsupported(site.image(), format, format!("bind as `{access}` storage{cast}"))
     }
 
     fn check_image_overlaps(

@@ -219,7 +219,7 @@ impl<'a> Checker<'a> {
                 image: destination.describe(),
                 given,
                 user: format!("a copy of {}", source.describe()),
-                expected: expected.to_string(),
+                expected: format!("{expected}; only a shader can convert"),
             }));
         }
         if from.view.aspect != Aspect::All || to.view.aspect != Aspect::All {

@@ -77,7 +77,7 @@ impl Value {
             Self::Buffer(place) => Bound::Buffer(recorder.range(place)?),
             Self::Inline(value) => {
                 let bytes = value.bytes(&recorder.sizes)?;
-                let element = Element { scalar: None, size_bytes: bytes.len() as u32 };
+                let element = Element::opaque(bytes.len() as u32);
                 Bound::Inline(element, bytes.into())
             }
             Self::Image(view) => Bound::Image(recorder.area(view)?.view),

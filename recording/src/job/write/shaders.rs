@@ -122,7 +122,7 @@ impl Source {
 
 fn ptx_keys(Ptx { description, .. }: &Ptx) -> Table {
     let parameters = description.parameters.iter().map(|parameter| {
-        let Element { scalar, size_bytes } = parameter.element;
+        let Element { scalar, size_bytes, .. } = parameter.element;
         let ty = scalar.map_or_else(|| format!("{size_bytes}{BYTES_SUFFIX}"), |s| s.to_string());
         let named = Table::default().with("name", parameter.name.as_str());
         PASSINGS.iter().fold(named, |table, &(key, passing)| {

@@ -58,7 +58,12 @@ impl Linked {
         validate(&module, Capabilities::all()).map_err(|error| {
             let causes = std::iter::successors(error.source(), |&cause| cause.source());
             let labels = error.spans().map(|(span, label)| (*span, label.as_str()));
-            self.report(&error.to_string(), labels, causes.map(ToString::to_string).collect())
+            let plainly = crate::shader::mismatched_operands(error.as_inner(), &module);
+            self.report(
+                &plainly.unwrap_or_else(|| error.to_string()),
+                labels,
+                causes.map(ToString::to_string).collect(),
+            )
         })?;
         Ok(module)
     }

@@ -79,6 +79,8 @@ impl PtxBuilder {
     }
 
     pub(crate) fn parameter(mut self, name: &str, passing: Passing, element: Element) -> Self {
+        // A file declares an array by its size alone, and must give the same shader.
+        let element = Element { made_of: element.scalar, ..element };
         self.parameters.push(Parameter { name: name.to_owned(), passing, element });
         self
     }

@@ -100,7 +100,7 @@ fn shader(name: &str, description: Arc<Description>, is_trusted: bool) -> Shader
 /// Even a value gets a slot, which keeps it in its place among the variables.
 fn declare(module: &mut Module, position: u32, parameter: &Parameter) {
     let mut add = |inner| module.types.insert(Type { name: None, inner }, Span::UNDEFINED);
-    let Element { scalar, size_bytes } = parameter.element;
+    let Element { scalar, size_bytes, .. } = parameter.element;
     let element = add(match scalar {
         Some(scalar) => {
             TypeInner::Scalar(naga::Scalar { kind: kind(scalar), width: size_bytes as u8 })

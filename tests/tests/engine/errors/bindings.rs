@@ -1,10 +1,10 @@
 //! Bindings that do not suit their shader.
 
-use gpureel::{Binding, Grid, Recording, Shader};
+use gpureel::{Binding, Draw, DrawState, Format, Grid, ImageDesc, Recording, Shader};
 use gpureel_tests::{TestEngine, increment, next, shader};
 use insta::assert_snapshot;
 
-use super::{next_line, refusal};
+use super::{messages, next_line, refusal};
 
 /// A particle holds 20 bytes, and its alignment makes that a stride of 32.
 fn particles() -> Shader {
@@ -33,6 +33,50 @@ fn a_misspelt_variable() {
     rec.label("step").dispatch(&next(), Grid::groups(1), [("src", x), ("dts", y)]);
     let message = message!(UnknownVariable, refusal(&TestEngine::start(), &rec, line));
     assert_snapshot!(message, @"command 1 (`step`): shader `next` has no variable `dts`; did you mean `dst`?");
+}
+
+#[test]
+fn arrays_of_other_numbers() {
+    let source =
+        "@vertex fn place(@location(0) at: vec4f) -> @builtin(position) vec4f { return at; }";
+    let place = Shader::wgsl("place", source).build_draw(&DrawState::new()).unwrap();
+    let tinted = |rec: &mut Recording, with| rec.dispatch(&tint(), Grid::groups(1), [with]);
+    let mistakes: [&dyn Fn(&mut Recording); 7] = [
+        &|rec| tinted(rec, Binding::inline([1, 2, 3, 4])),
+        &|rec| tinted(rec, Binding::inline([[1u32; 2]; 2])),
+        &|rec| tinted(rec, Binding::inline([half::f16::ONE; 8])),
+        &|rec| {
+            let port = rec.param::<[f64; 2]>("p");
+            tinted(rec, port.into());
+        },
+        &|rec| {
+            let x = rec.label("x").buffer::<[i32; 4]>(1);
+            tinted(rec, x.into());
+        },
+        &|rec| {
+            rec.label("a").upload_image(ImageDesc::new(Format::Rgba32Float, [1, 1]), &[[1u32; 4]]);
+        },
+        &|rec| {
+            let depth = rec.image(ImageDesc::new(Format::Depth32Float, [1, 1]));
+            let corners = rec.label("x").buffer::<[i32; 4]>(3);
+            rec.draw(&place, [depth], Draw::vertices(0..3).vertex_buffer(corners), ());
+        },
+    ];
+    assert_snapshot!(messages(&TestEngine::start(), mistakes), @r"
+    ScalarMismatch: the inline value holds i32, but `colour` of shader `tint` is made of f32
+    ScalarMismatch: the inline value holds u32, but `colour` of shader `tint` is made of f32
+    ScalarMismatch: the inline value holds f16, but `colour` of shader `tint` is made of f32
+    ScalarMismatch: `p` holds f64, but `colour` of shader `tint` is made of f32
+    ScalarMismatch: `x` holds i32, but `colour` of shader `tint` is made of f32
+    FormatMismatch: `a` is rgba32float, but the upload needs a format of [u32; 4] elements
+    InvalidDraw: the draw with shader `place` is not valid: its vertex buffer 0, `x`, holds i32, but its first attribute is float32x4
+    ");
+
+    let mut rec = Recording::new();
+    tinted(&mut rec, Binding::inline([[1f32; 2]; 2]));
+    tinted(&mut rec, Binding::inline([0u8; 16]));
+    rec.upload_image(ImageDesc::new(Format::Rgba16Float, [1, 1]), &[[1u32; 2]]);
+    TestEngine::start().run_recording(&rec).unwrap();
 }
 
 #[test]

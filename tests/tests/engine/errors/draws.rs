@@ -153,7 +153,7 @@ fn geometry_that_does_not_suit_a_draw() {
     assert_snapshot!(messages(&plain(), mistakes.map(record)), @"
     InvalidDraw: the draw with shader `test` is not valid: it has 0 vertex buffers, but the shader takes 1
     InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, holds 3 vertices, but 4 are needed
-    InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, has 12-byte elements, but the stride of its layout is 8
+    InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, has [f32; 3] elements, but the stride of its layout is 8
     InvalidDraw: the draw with shader `test` is not valid: its vertex buffer 0, `v`, holds i32, but its first attribute is float32x2
     InvalidDraw: the draw with shader `test` is not valid: it has a base vertex, but no indices
     InvalidDraw: the draw with shader `test` is not valid: its instances 2..1 run backwards

@@ -148,14 +148,14 @@ fn transfers_that_cannot_be_done() {
     };
     assert_snapshot!(messages(&plain(), mistakes.map(record)), @"
     FormatMismatch: `a` is rgba8unorm, but the download needs a format of f32
-    FormatMismatch: `a` is rgba8unorm, but the download needs a format of 3-byte elements
+    FormatMismatch: `a` is rgba8unorm, but the download needs a format of [u8; 3] elements
     InvalidOperation: the download is not valid: `a` is multisampled; resolve it first
     InvalidOperation: the download is not valid: `a` has a depth24plus, whose bytes are the device's own
     InvalidOperation: the download is not valid: `a` has a depth and a stencil; take `depth()` or `stencil()` of it
     InvalidOperation: the upload is not valid: `a` has a depth32float, which only a clear, a draw or a copy of an image can write
     InvalidImage: the rectangle of `a` is not valid: depth, stencil and multisampled images are copied only in whole layers
     LengthMismatch: the buffer has 63 elements, but `a` (8x8 rgba8unorm) needs 64
-    FormatMismatch: `b` is bgra8unorm, but a copy of `a` needs rgba8unorm
+    FormatMismatch: `b` is bgra8unorm, but a copy of `a` needs rgba8unorm; only a shader can convert
     InvalidOperation: the copy is not valid: `a` (4x8 rgba8unorm) and `b` (8x8 rgba8unorm) differ in size
     InvalidOperation: the clear is not valid: `a` is depth32float, which has no colour
     InvalidOperation: the clear is not valid: a depth of NaN is outside 0 to 1
@@ -165,7 +165,7 @@ fn transfers_that_cannot_be_done() {
     InvalidOperation: the resolve is not valid: `a` (8x8 rgba8unorm) is not a multisampled colour image
     InvalidOperation: the resolve is not valid: `b` (4x4 rgba8unorm) is not one layer and sample of the size of `a` (8x8 rgba8unorm, 4 samples)
     FormatMismatch: `b` is bgra8unorm, but a resolve of `a` needs rgba8unorm
-    ForeignProxy: this image belongs to another recording, which was not joined to this one
+    ForeignProxy: this image is from another recording; each has its own, unless they are joined
     ");
 }
 
@@ -177,8 +177,8 @@ fn a_bgra_or_srgb_target_where_a_shader_writes_rgba() {
         }
     };
     assert_snapshot!(messages(&TestEngine::start(), [Format::Bgra8Unorm, Format::Rgba8UnormSrgb].map(record)), @"
-    FormatMismatch: `a` is bgra8unorm, but `image` of shader `look` needs rgba8unorm
-    FormatMismatch: `a` is rgba8unorm-srgb, but `image` of shader `look` needs rgba8unorm
+    FormatMismatch: `a` is bgra8unorm, but `image` of shader `look` needs rgba8unorm; draw to it instead
+    FormatMismatch: `a` is rgba8unorm-srgb, but `image` of shader `look` needs rgba8unorm; draw to it instead
     ");
 }
 

@@ -59,8 +59,8 @@ fn a_map_s_arguments() {
     the map is not valid: `a b` cannot be a name in WGSL
     the map is not valid: the name `index` is taken: it is the index of the element
     the map is not valid: the name `a` is given twice
-    the map is not valid: `a` has 8-byte elements, which are not numbers
-    the map is not valid: the output has 8-byte elements, which are not numbers
+    the map is not valid: `a` has [u32; 2] elements, which are not numbers
+    the map is not valid: the output has [f32; 2] elements, which are not numbers
     the map is not valid: the value `a` is u8; pass it as u32
     the map is not valid: `a` (`counts`) has 2 elements, but it must have one, or the output's 6
     "#);
@@ -141,7 +141,7 @@ fn kinds_ranges_elements_and_overlaps() {
     the histogram is not valid: the range from 0 to inf must be finite and must not go down
     the histogram is not valid: the range from NaN to 1 must be finite and must not go down
     the reduce is not valid: `input` (`floats`) holds u8; widen it to 32 bits with a map first
-    the sort is not valid: `keys` (`floats`) has 8-byte elements, which are not numbers
+    the sort is not valid: `keys` (`floats`) has [f32; 2] elements, which are not numbers
     the reduce is not valid: `output` (`floats`) overlaps `input`; only a map or a scan may write over an input
     the histogram is not valid: `output` (`counts`) overlaps `input`; only a map or a scan may write over an input
     the compact is not valid: `output` (`floats`) overlaps `input`; only a map or a scan may write over an input

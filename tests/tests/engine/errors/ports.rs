@@ -42,7 +42,7 @@ fn a_port_of_another_recording() {
     let (_, _, foreign) = two_ports();
     let result =
         engine.run_recording_with(&rec, &Inputs::new().with(from, &sound).with(foreign, &sound));
-    assert_snapshot!(message!(ForeignProxy, failure(&engine, result)), @"this port belongs to another recording, which was not joined to this one");
+    assert_snapshot!(message!(ForeignProxy, failure(&engine, result)), @"this port is from another recording; each has its own, unless they are joined");
 }
 
 #[test]

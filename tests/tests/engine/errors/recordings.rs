@@ -111,7 +111,7 @@ fn a_buffer_of_a_recording_that_was_not_joined() {
     let line = next_line();
     rec.label("fetch").download(foreign);
     let message = message!(ForeignProxy, refusal(&TestEngine::start(), &rec, line));
-    assert_snapshot!(message, @"command 1 (`fetch`): this buffer belongs to another recording, which was not joined to this one");
+    assert_snapshot!(message, @"command 1 (`fetch`): this buffer is from another recording; each has its own, unless they are joined");
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn a_download_of_another_recording() {
     let ((rec, _), (_, foreign)) = (add_one(&[1]), add_one(&[1]));
     let downloads = engine.run_recording(&rec).unwrap();
     let message = message!(ForeignProxy, failure(&engine, downloads.read(foreign)));
-    assert_snapshot!(message, @"this download belongs to another recording, which was not joined to this one");
+    assert_snapshot!(message, @"this download is from another recording; each has its own, unless they are joined");
 }
 
 #[test]

@@ -25,6 +25,25 @@ fn a_typo_in_wgsl() {
 }
 
 #[test]
+fn an_operator_on_two_types() {
+    let source = "@compute @workgroup_size(1) fn main() { var v = vec4f(); var n = 2; v = v / n; }";
+    let imported = Shader::wgsl("mix", "import package::lib::main;").module("package::lib", source);
+    for message in [Shader::wgsl("mix", source), imported].map(invalid) {
+        assert!(
+            message.contains("an operator here cannot take `vec4<f32>` and `vec4<i32>`"),
+            "{message}"
+        );
+        assert!(message.contains(":1:"), "{message}");
+    }
+}
+
+#[test]
+fn a_draw_shader_built_for_a_dispatch() {
+    let source = "@vertex fn cover() -> @builtin(position) vec4f { return vec4f(); }";
+    assert_snapshot!(invalid(Shader::wgsl("sky", source)), @"shader `sky` is not valid: it is a draw shader (`build_draw` in Rust), with no compute entry point");
+}
+
+#[test]
 fn an_entry_point_that_is_unknown_or_not_chosen() {
     let source = "@compute @workgroup_size(1) fn blur() {} @compute @workgroup_size(1) fn sum() {}";
     assert_snapshot!(invalid(Shader::wgsl("two", source)), @"shader `two` is not valid: it has several compute entry points, so `entry` must name one of `blur`, `sum`");
