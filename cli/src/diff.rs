@@ -13,6 +13,7 @@ use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
 use crate::options::{Leeway, Planning, Setup};
 use crate::place::Place;
+use crate::refusal::refused_command;
 use crate::target::Target;
 
 pub const AGAINST_HELP: &str = "The other side: BACKEND[:DEVICE], such as cpu or wgpu:llvmpipe, or \
@@ -97,12 +98,19 @@ impl From<SideError> for Failure {
 
 impl From<Refusal> for Failure {
     fn from(Refusal { errors, survivor }: Refusal) -> Self {
+        let refused = errors.iter().filter_map(|error| refused_command(error.error())).min();
         let failures = Vec::from_iter(errors.into_iter().map(Failure::from));
         let status = failures.iter().map(|failure| failure.status).max().unwrap_or(Status::Device);
         let mut messages =
             Vec::from_iter(failures.into_iter().flat_map(|failure| failure.messages));
         messages
             .extend(survivor.map(|side| format!("only {side} ran it, so nothing was compared")));
+        messages.extend(refused.map(|command| {
+            format!(
+                "to compare what comes before command {command}, delete the commands from there on and \
+                 download the results instead; `gpureel unpack` gives a reel's text"
+            )
+        }));
         Self { status, messages }
     }
 }

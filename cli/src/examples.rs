@@ -17,6 +17,7 @@ pub const TEST: &str = "Examples:
 
 pub const CHECK: &str = "Examples:
   gpureel check job.toml
+  gpureel check captures tests/bug
   gpureel check job.toml --in x=data.npy --non-finite --json";
 
 pub const DIFF: &str = "Examples:

@@ -16,8 +16,10 @@ mod place;
 mod plan;
 mod print;
 mod profile;
+mod refusal;
 mod run;
 mod saving;
+mod search;
 mod shrink;
 #[cfg(unix)]
 mod signals;
@@ -51,7 +53,7 @@ enum Command {
     /// Run recording files, and compare their downloads with what they expect
     #[command(after_help = examples::TEST)]
     Test(test::Test),
-    /// Run a recording file on the CPU, and report the bugs that its shaders show
+    /// Run recording files on the CPU, and report the bugs that their shaders show
     #[command(after_help = examples::CHECK)]
     Check(check::Check),
     /// Run a recording file in two places, and name the first command whose output differs

@@ -95,6 +95,13 @@ impl Given {
         self.inputs.is_empty() && self.sizes.is_empty()
     }
 
+    /// Whether any input is one that `gpureel batch` can cut into chunks.
+    pub fn has_arrays(&self) -> bool {
+        let is_picture =
+            |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"));
+        self.inputs.iter().any(|(_, path)| !is_picture(path))
+    }
+
     pub fn add_to(&self, mut arguments: JobArguments) -> JobArguments {
         for (name, path) in &self.inputs {
             arguments = arguments.input_file(name, path);

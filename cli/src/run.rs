@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use gpureel::{JobInstance, JobOutput};
+use gpureel::{Error, ErrorKind, JobInstance, JobOutput};
 
 use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
@@ -30,8 +30,8 @@ impl Run {
         let instance = self.setup.record(&self.file)?;
         let destinations = self.destinations(&instance)?;
         let engine = self.setup.engine()?;
-        let downloads = engine.run_recording(instance.recording()).map_err(in_file(&self.file))?;
-        downloads.wait().map_err(in_file(&self.file))?;
+        let downloads = engine.run_recording(instance.recording()).map_err(|e| self.failure(e))?;
+        downloads.wait().map_err(|error| self.failure(error))?;
         for (output, path) in destinations {
             let warning = output.save(path, &downloads.view(output.download())?)?;
             warning.as_deref().into_iter().for_each(console::warning);
@@ -44,6 +44,25 @@ impl Run {
             .collect::<Result<Vec<_>>>()?;
         let printed = views.iter().map(|(output, view)| Printed::output(output, view));
         print::downloads(&Vec::from_iter(printed), self.json)
+    }
+
+    /// Says what to do about data that does not fit.
+    fn failure(&self, error: Error) -> Failure {
+        let is_too_large = matches!(
+            error.kind(),
+            ErrorKind::OverBudget { .. }
+                | ErrorKind::OutOfMemory { .. }
+                | ErrorKind::LimitExceeded {
+                    limit: "max_buffer_size" | "max_storage_buffer_binding_size",
+                    ..
+                }
+        );
+        let mut failure = in_file(&self.file)(error);
+        if is_too_large && self.setup.given.has_arrays() {
+            failure.messages[0] +=
+                "; try `gpureel batch`, which takes the same options and runs in chunks";
+        }
+        failure
     }
 
     /// Checks each `--out` now, so that a slip in one does not waste the run.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gpureel::internals::{check_whole_file, write_whole_file};
+use gpureel::internals::{Bundle, check_whole_file, write_whole_file};
 
 use crate::failure::{Failure, Result, Status};
 
@@ -15,7 +15,7 @@ pub fn check<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a PathBuf>) -
 }
 
 pub fn check_apart<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a PathBuf>) -> Result {
-    let mut taken = vec![(identity(input), "is the recording file")];
+    let mut taken = vec![(identity(&Bundle::locate(input)?), "is the recording file")];
     for path in outputs {
         let own = identity(path);
         if let Some((_, reason)) = taken.iter().find(|(other, _)| *other == own) {

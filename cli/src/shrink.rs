@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use gpureel::internals::{self, Comparison, Progress, Shrunk, Side};
-use gpureel::{Capture, Checker, Inputs, Job, JobInstance, Tolerance};
+use gpureel::{Capture, Checker, Inputs, Job, JobInstance, Recording, Tolerance};
 
 use crate::diff::{AGAINST_HELP, Against, agreement, comparison};
 use crate::failure::{Failure, Result, Status, in_file};
 use crate::options::{Leeway, Setup};
+use crate::refusal::{rest_unchecked, runnable_start};
 use crate::{console, saving};
 
 /// How often progress is shown while nothing is gained.
@@ -61,7 +62,9 @@ impl Shrink {
         let comparison = comparison(&self.file, instance, &self.leeway)?;
         let sides = against.sides(&self.setup)?;
         let Some(divergence) = comparison.diff(sides.each_ref())? else {
-            return Err(self.nothing_to_shrink(&agreement(&comparison, &sides)));
+            return Err(
+                self.nothing_to_shrink(&format!("there is {}", agreement(&comparison, &sides)))
+            );
         };
         console::note(&format!(
             "shrinking around command {}, which is the first to differ",
@@ -96,15 +99,21 @@ impl Shrink {
         }
         let safeguards = &self.setup.target.safeguards;
         let side = Side::new("cpu", safeguards.cpu_engine()?, safeguards.deadline);
-        let found = internals::shrink_finding(
-            instance.recording(),
-            &side,
-            self.non_finite,
-            &mut progress(instance),
-        )?;
+        let shrink = |recording: &Recording| {
+            internals::shrink_finding(recording, &side, self.non_finite, &mut progress(instance))
+        };
+        let found = match shrink(instance.recording()) {
+            Err(error) if let Some(start) = runnable_start(instance.recording(), error.error()) => {
+                let gap = rest_unchecked(&start, error.error());
+                let gap = format!("{gap}, and what comes before has no findings");
+                Some(shrink(&start)?.ok_or_else(|| Failure::new(Status::Device, gap))?)
+            }
+            found => found?,
+        };
         let Some((finding, shrunk)) = found else {
             return Err(self.nothing_to_shrink(
-                "the checker has no findings; for a divergence, give `--against`",
+                "the checker has no findings; for results that differ between two places, give \
+                 `--against`",
             ));
         };
         Capture::from_recording(&shrunk.recording)?.save(&self.output)?;
@@ -125,7 +134,7 @@ impl Shrink {
         Failure::new(
             Status::Input,
             format!(
-                "{}: it does not fail, so there is nothing to shrink: {reason}",
+                "{}: nothing to shrink, since `shrink` ignores `expect` and {reason}",
                 self.file.display()
             ),
         )

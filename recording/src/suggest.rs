@@ -19,6 +19,20 @@ pub fn hint<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String 
     }
 }
 
+/// [`hint`] for a choice. A short list is given whole, since the nearest word may mean something else,
+/// as `min` does beside `mean`.
+#[cfg(feature = "files")]
+pub(crate) fn choices<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MAX_SHORT: usize = 24;
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(name, known.iter().copied()) {
+        Some(candidate) if (2..=MAX_SHORT).contains(&known.len()) => {
+            format!("expected one of `{}`; did you mean `{candidate}`?", known.join("`, `"))
+        }
+        _ => hint(name, known),
+    }
+}
+
 /// The known name that `name` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     known

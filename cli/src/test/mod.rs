@@ -1,6 +1,5 @@
 //! `gpureel test`.
 
-mod search;
 mod tally;
 
 use std::path::{Path, PathBuf};
@@ -9,10 +8,10 @@ use clap::Args;
 use gpureel::internals::{FailureFolder, Readers, TestFile, TestRun};
 use gpureel::{Engine, JobArguments, Tolerance};
 
-use crate::console;
 use crate::failure::{Failure, Result, Status, in_file};
 use crate::options::{Leeway, Setup};
 use crate::place::Place;
+use crate::{console, search};
 use tally::Tally;
 
 const BACKEND_HELP: &str = "Each place to run in, such as cpu,cuda,wgpu:llvmpipe [default: the first of `gpureel devices`]";

@@ -127,7 +127,7 @@ fn a_finding_among_200_is_shrunk() {
     prints(outcome.succeeds(), &["from 200 commands to 2; those kept from the original: 90\n"]);
     prints(
         folder.gpureel("check small.reel").fails(1, &[]),
-        &["`dst[90]` is outside", "\n1 finding"],
+        &["`dst[90]` is outside", ": 1 finding"],
     );
 }
 
@@ -142,8 +142,8 @@ fn a_file_that_agrees_gives_status_0_and_has_nothing_to_shrink() {
     folder.gpureel("diff job.toml --backend cpu --against cpu").fails(0, &["both sides are cpu"]);
     folder
         .gpureel("shrink job.toml --against cpu -o out.reel")
-        .fails(2, &["does not fail", "no difference"]);
-    folder.gpureel("shrink job.toml -o out.reel").fails(2, &["does not fail", "no findings"]);
+        .fails(2, &["ignores `expect`", "no difference"]);
+    folder.gpureel("shrink job.toml -o out.reel").fails(2, &["ignores `expect`", "no findings"]);
     assert_eq!(folder.names(), ["job.toml"]);
 }
 
@@ -215,6 +215,7 @@ fn a_draw_is_shrunk_on_wgpu_and_refused_by_the_cpu() {
 
     let outcome = folder.gpureel("diff job.toml --against cpu");
     outcome.fails(3, &["on cpu: job.toml:7: command 4", "cannot draw", "so nothing was compared"]);
+    outcome.fails(3, &["to compare what comes before command 4, delete"]);
     assert_eq!(outcome.stdout, "");
 }
 

@@ -53,6 +53,8 @@ fn a_mistake_in_a_command_names_its_line_index_and_label() {
         (map("expr = 'a', params.k = [1]"), "`k` must be a number or a size"),
         (map("expr = 'a', params.k = 'counts'"), "`counts` is a buffer"),
         (map("expr = 'a', params.k = '18446744073709551616'"), "at most 64 bits"),
+        (unary("reduce", "kind = 'mean'"), "expected one of `sum`, "),
+        ("op = 'mean'".into(), "`reduce`"),
         (unary("reduce", "kind = 'summ'"), "did you mean `sum`"),
         (unary("reduce", "kind = 'sum', axis = 0.5"), "`axis` must be an integer, not 0.5"),
         (unary("reduce", "kind = 'argmin', axis = -2"), "no axis -2"),

@@ -97,6 +97,24 @@ fn a_budget_holds_for_plans_and_runs() {
 }
 
 #[test]
+fn an_input_that_does_not_fit_leads_to_batch() {
+    const HINT: &str = "try `gpureel batch`";
+    let folder = Folder::with_echo("u32", r#"["n"]"#);
+    folder.write("x.bin", vec![0; 4096]);
+    folder.gpureel("run job.toml --in x=x.bin --budget 1KiB").fails(3, &["budget", HINT]);
+
+    // Its other buffer is far past any device's limit.
+    let text = "commands = [
+            { op = 'upload', buffer = 'x' },
+            { op = 'download', buffer = 'wide' },
+        ]
+        buffers.x = { type = 'u32', shape = ['n'] }
+        buffers.wide = { type = 'u32', shape = ['n', 1073741824] }";
+    folder.write("wide.toml", format!("format = 1\n{text}"));
+    folder.gpureel("run wide.toml --in x=x.bin").fails(3, &["max_buffer_size", HINT]);
+}
+
+#[test]
 fn the_first_listed_device_runs() {
     let outcome = gpureel("devices");
     assert!(outcome.succeeds().stdout.starts_with("0: "), "{outcome:?}");

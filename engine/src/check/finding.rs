@@ -203,7 +203,7 @@ impl fmt::Display for Finding {
         for Witness { invocation, action, quote } in &self.witnesses {
             let [global, group] = [invocation.global_id, invocation.workgroup_id]
                 .map(|[x, y, z]| format!("({x}, {y}, {z})"));
-            let note = format!("invocation {global} of workgroup {group} {action}");
+            let note = format!("global invocation {global} in workgroup {group} {action}");
             let Some(Quote { file, line, text, marked }) = quote else {
                 write!(f, "\n  = {note}")?;
                 continue;

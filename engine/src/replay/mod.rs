@@ -1,17 +1,20 @@
 //! Recording files and snapshots as tests, from Rust.
 
+mod harness;
 mod run;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
 
 use gpureel_recording::job::{FailureFolder, Readers, TestFile};
+use harness::bless_hint;
+pub use harness::{assert_replay, assert_snapshot};
 pub use run::TestRun;
 pub use snapshot::Snapshot;
 
 use crate::{Engine, Error, ErrorKind, JobArguments, Result, Tolerance};
 
-/// A `.reel` or a text file as a test, as `gpureel test` runs it.
+/// A `.reel`, a text file or an unpacked folder as a test, as `gpureel test` runs it.
 ///
 /// [`assert_replay!`](crate::assert_replay) is the short form.
 #[derive(Clone, Debug)]
@@ -60,19 +63,21 @@ impl Replay {
     /// [`TestFailed`](ErrorKind::TestFailed), and images leave pictures in `gpureel-failures` beside
     /// the file.
     pub fn run(&self, engine: &Engine) -> Result<()> {
+        self.changes(engine).map(|changes| trace_blessed(&self.path, &changes))
+    }
+
+    /// Runs it, and gives a line for each change that blessing made.
+    fn changes(&self, engine: &Engine) -> Result<Vec<String>> {
         let test = TestFile::load(&self.path, &self.arguments, self.tolerance)?;
         test.check_references(self.is_blessing)?;
         self.tolerance.check_applied(test.applied())?;
         let run = TestRun::on(engine, None, &test)?;
-        let folder = FailureFolder::of(&self.path, None);
+        let folder = FailureFolder::of(test.path(), None);
         if self.is_blessing {
-            let readers = Readers::among([self.path.as_path()]);
-            let report = TestRun::bless(&[run], &test, &readers, &folder)?;
-            report.iter().for_each(|line| tracing::info!("{}: {line}", self.path.display()));
-            return Ok(());
+            return TestRun::bless(&[run], &test, &Readers::among([test.path()]), &folder);
         }
         let messages = run.judge(&test, &folder)?;
-        if messages.is_empty() { Ok(()) } else { Err(failure(&messages, BLESS_HINT)) }
+        if messages.is_empty() { Ok(Vec::new()) } else { Err(failure(&messages, &bless_hint())) }
     }
 }
 
@@ -80,24 +85,19 @@ fn is_bless_set() -> bool {
     std::env::var_os("GPUREEL_BLESS").is_some_and(|value| value == "1")
 }
 
-const BLESS_HINT: &str = "If the new results are right, run again with GPUREEL_BLESS=1.";
+fn trace_blessed(path: &Path, changes: &[String]) {
+    changes.iter().for_each(|change| tracing::info!("blessed {}: {change}", path.display()));
+}
 
 fn failure(messages: &[String], hint: &str) -> Error {
     ErrorKind::TestFailed { message: format!("{}\n{hint}", messages.join("\n")) }.into()
 }
 
-/// Fails the test that called a macro.
-#[track_caller]
-#[allow(clippy::panic, reason = "this is how a test fails")]
-pub fn assert_passed(outcome: Result<()>) {
-    if let Err(error) = outcome {
-        panic!("{error}");
-    }
-}
-
-/// Runs a `.reel` or a text file on an engine, and panics unless it gives what it expects.
+/// Runs a `.reel`, a text file or an unpacked folder on an engine, and panics unless it gives what it
+/// expects.
 ///
-/// Each `key = value` after the path calls that method of [`Replay`].
+/// Each `key = value` after the path calls that method of [`Replay`]. With `GPUREEL_BLESS=1` it rewrites
+/// what the file expects, and says on standard error what it changed.
 ///
 /// ```no_run
 /// # use gpureel::{Engine, Tolerance, assert_replay};
@@ -108,6 +108,6 @@ pub fn assert_passed(outcome: Result<()>) {
 #[macro_export]
 macro_rules! assert_replay {
     ($engine:expr, $path:expr $(, $key:ident = $value:expr)* $(,)?) => {
-        $crate::internals::assert_passed($crate::Replay::new($path)$(.$key($value))*.run(&$engine))
+        $crate::internals::assert_replay(&$crate::Replay::new($path)$(.$key($value))*, &$engine)
     };
 }

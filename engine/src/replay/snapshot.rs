@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use gpureel_recording::job::{Bundle, FailureFolder, TestFile};
 use parking_lot::Mutex;
 
-use super::{BLESS_HINT, failure, is_bless_set};
+use super::{bless_hint, failure, is_bless_set, trace_blessed};
 use crate::{Engine, Inputs, Recording, Result, Tolerance};
 
 /// The line of the macro that has each snapshot. It is locked while any snapshot's files are used.
@@ -20,7 +20,7 @@ static OWNERS: Mutex<BTreeMap<PathBuf, &'static Location<'static>>> = Mutex::new
 #[derive(Clone, Debug)]
 #[must_use = "call `run` to run the test"]
 pub struct Snapshot<'a> {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     inputs: Option<&'a Inputs<'a>>,
     tolerance: Tolerance,
     is_blessing: bool,
@@ -85,6 +85,11 @@ impl<'a> Snapshot<'a> {
     /// differ, the error is [`TestFailed`](crate::ErrorKind::TestFailed), and the new capture waits in
     /// `gpureel-failures` beside it.
     pub fn run(&self, engine: &Engine, recording: &Recording) -> Result<()> {
+        self.changes(engine, recording).map(|changes| trace_blessed(&self.path, &changes))
+    }
+
+    /// Runs it, and gives a line for each change that blessing made.
+    pub(super) fn changes(&self, engine: &Engine, recording: &Recording) -> Result<Vec<String>> {
         let capture = engine.capture(recording, self.inputs.unwrap_or(&Inputs::new()))?;
         let bundle = capture.tolerance(self.tolerance).bundle()?;
         let new = TestFile::of_capture(bundle.clone(), &self.path)?;
@@ -107,6 +112,11 @@ impl<'a> Snapshot<'a> {
         };
         let pending = folder.pending(&self.path);
         if is_blessing && !(messages.is_empty() && has_same_tolerances) {
+            if !self.path.exists() {
+                messages = vec!["the snapshot is new".to_owned()];
+            } else if messages.is_empty() {
+                messages.push("the snapshot has a new tolerance".to_owned());
+            }
             bundle.save(&self.path)?;
             new.clear_failures(&place, &folder);
         } else if !messages.is_empty() {
@@ -116,13 +126,15 @@ impl<'a> Snapshot<'a> {
             });
             let hint =
                 "This snapshot was already checked in this run. Give each different run a `name`.";
-            return Err(failure(&messages, if is_repeat { hint } else { BLESS_HINT }));
+            let hint = if is_repeat { hint.to_owned() } else { bless_hint() };
+            return Err(failure(&messages, &hint));
         }
         if !is_repeat {
             // There is none, unless an earlier run failed.
             let _ = fs::remove_file(pending);
         }
-        Ok(())
+        // The further lines of a message name pictures, which are gone.
+        Ok(messages.iter().filter_map(|message| message.lines().next()).map(Into::into).collect())
     }
 
     /// Whether the same macro has had this snapshot before.
@@ -142,8 +154,8 @@ impl<'a> Snapshot<'a> {
 /// Runs a recording on an engine, and panics unless the results are those of its snapshot.
 ///
 /// The snapshot is a `.reel` named after the test, in the folder `snapshots` beside its source. Run the
-/// test with `GPUREEL_BLESS=1` to make or replace it. Each `key = value` after the recording calls that
-/// method of [`Snapshot`].
+/// test with `GPUREEL_BLESS=1` to make or replace it, which it then says on standard error. Each
+/// `key = value` after the recording calls that method of [`Snapshot`].
 ///
 /// ```no_run
 /// # use gpureel::{Engine, Inputs, Recording, Tolerance, assert_snapshot};
@@ -154,13 +166,14 @@ impl<'a> Snapshot<'a> {
 #[macro_export]
 macro_rules! assert_snapshot {
     ($engine:expr, $recording:expr $(, $key:ident = $value:expr)* $(,)?) => {
-        $crate::internals::assert_passed(
-            $crate::Snapshot::of_test(::std::env!("CARGO_MANIFEST_DIR"), ::std::file!(), {
+        $crate::internals::assert_snapshot(
+            &$crate::Snapshot::of_test(::std::env!("CARGO_MANIFEST_DIR"), ::std::file!(), {
                 fn marker() {}
                 ::std::any::type_name_of_val(&marker)
             })
-            $(.$key($value))*
-            .run(&$engine, &$recording),
+            $(.$key($value))*,
+            &$engine,
+            &$recording,
         )
     };
 }

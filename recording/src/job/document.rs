@@ -134,7 +134,7 @@ impl<'a> Node<'a> {
         name: &str,
         known: impl IntoIterator<Item = &'k str>,
     ) -> Error {
-        self.error(format!("unknown {what} `{name}`; {}", suggest::hint(name, known)))
+        self.error(format!("unknown {what} `{name}`; {}", suggest::choices(name, known)))
     }
 
     /// Refuses this value if it has more than `limit` of something.
@@ -346,7 +346,7 @@ impl<'a> Table<'a> {
 
     pub fn allow_only(self, known: &[&str]) -> Result<()> {
         self.entries().find(|entry| !known.contains(&entry.key)).map_or(Ok(()), |entry| {
-            let hint = suggest::hint(entry.key, known.iter().copied());
+            let hint = suggest::choices(entry.key, known.iter().copied());
             Err(entry.error(format!("unknown key `{}`{}; {hint}", entry.key, self.place())))
         })
     }

@@ -65,7 +65,7 @@ pub struct Job {
 
 impl Job {
     /// Reads a recording file, as text or a `.reel`, and the shaders that it names. Data files are
-    /// read when it is recorded.
+    /// read when it is recorded. A folder stands for the `recording.toml` in it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Bundle::load(path)?.job(path)

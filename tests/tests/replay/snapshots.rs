@@ -1,12 +1,13 @@
 //! Snapshots and saved files as tests, from Rust.
 
-use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::process::Command;
+use std::{env, fs, thread};
 
 use gpureel::{
     Engine, ErrorKind, Format, ImageDesc, Inputs, Order, Recording, Replay, Result, Snapshot,
-    Tolerance, assert_replay, assert_snapshot,
+    Tolerance, assert_replay, assert_snapshot, internals,
 };
 use gpureel_tests::TestEngine;
 
@@ -143,6 +144,58 @@ fn a_saved_file_is_a_test_in_one_line() {
     fs::write(&path, text(", expect = [1]")).unwrap();
     assert_panics(|| assert_replay!(engine, &path, bless = false), "job.toml:3: command 0");
     assert_replay!(engine, &path, bless = false, tolerance = Tolerance::new().atol(1.0));
-    assert_replay!(engine, &path, bless = true);
+    Replay::new(&path).bless(true).run(&engine).unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), text(", expect = [0.0]"));
+}
+
+const EXPECTS_SEVEN: &str = "format = 1
+    buffers.x = { type = 'u32', shape = [1] }
+    commands = [{ op = 'download', buffer = 'x', expect = [7] }]";
+
+#[test]
+fn the_hint_names_the_one_test() {
+    let (engine, folder) = (TestEngine::cpu(), tempfile::tempdir().unwrap());
+    let engine: &Engine = &engine;
+    fs::write(folder.path().join("recording.toml"), EXPECTS_SEVEN).unwrap();
+    let replay = || Replay::new(folder.path()).bless(false).run(engine);
+    let hint = "`GPUREEL_BLESS=1 cargo test snapshots::the_hint_names_the_one_test -- --exact`";
+    assert_fails(replay(), hint);
+    assert_fails(check(engine, &folder.path().join("a.reel"), &sorting(&[1u32]), false), hint);
+    let unnamed = thread::scope(|scope| scope.spawn(replay).join().unwrap());
+    assert_fails(unnamed, "this test alone with GPUREEL_BLESS=1");
+}
+
+/// It runs itself in a second harness, to see what gets past that one's capture.
+#[test]
+fn the_macros_tell_what_they_bless() {
+    const FOLDER: &str = "GPUREEL_TEST_BLESSED_FOLDER";
+    if let Some(folder) = env::var_os(FOLDER) {
+        let (engine, snapshot) =
+            (TestEngine::cpu(), Snapshot::new(Path::new(&folder).join("a.reel")));
+        assert_replay!(engine, &folder);
+        // The macro would write beside this file.
+        return internals::assert_snapshot(&snapshot, &engine, &sorting(&[1u32]));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let bless = || {
+        let mut harness = Command::new(env::current_exe().unwrap());
+        harness.args(["--exact", "snapshots::the_macros_tell_what_they_bless"]);
+        let output = harness.env(FOLDER, folder.path()).env("GPUREEL_BLESS", "1").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let text = folder.path().join("recording.toml");
+    fs::write(&text, EXPECTS_SEVEN).unwrap();
+    let told = bless();
+    assert!(
+        told.contains(&format!("BLESSED {}\n  `x` has new", folder.path().display())),
+        "{told}"
+    );
+    assert!(told.contains("0, not 7") && told.contains("a.reel\n  the snapshot is new"), "{told}");
+    assert_eq!(fs::read_to_string(text).unwrap(), EXPECTS_SEVEN.replace('7', "0"));
+    assert!(!bless().contains("BLESSED"));
+
+    check(&TestEngine::cpu(), &folder.path().join("a.reel"), &sorting(&[2u32]), true).unwrap();
+    let told = bless();
+    assert!(told.contains("BLESSED") && told.contains("1, not 2"), "{told}");
 }

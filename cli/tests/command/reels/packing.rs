@@ -205,3 +205,27 @@ fn an_interrupted_save_leaves_the_old_file_whole() {
         .fails(2, &["cannot write", "x.bin"]);
     assert!(!folder.path("out").exists());
 }
+
+#[test]
+fn an_unpacked_folder_stands_for_its_text_and_no_other_folder_does() {
+    let folder = Folder::with_job(&crate::support::echo("u32", "['n']", ", file = 'x.npy'", ""));
+    folder.write("x.npy", npy("<u4", "(2,)", &[7u32, 8]));
+    folder.gpureel("pack job.toml -o a.reel").succeeds();
+    folder.gpureel("unpack a.reel -o out").succeeds();
+    folder.write("other/job.toml", folder.read("job.toml"));
+    for command in [
+        "run",
+        "plan",
+        "profile",
+        "diff --against as-written",
+        "pack -o b.reel",
+        "batch --out x=y.npy",
+    ] {
+        folder.on_cpu(&format!("{command} out")).succeeds();
+        folder.on_cpu(&format!("{command} other")).fails(2, &["a folder with no `recording.toml`"]);
+    }
+    assert!(folder.read("a.reel") == folder.read("b.reel"));
+    folder.on_cpu("shrink out -o out/recording.toml").fails(2, &["is the recording file"]);
+    folder.write("out/recording.toml", "format = 1\nbufers = 1");
+    folder.on_cpu("run out").fails(2, &["recording.toml:2"]);
+}

@@ -19,7 +19,7 @@ mod zip;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) use file::{NamedFile, read_ahead};
@@ -62,9 +62,26 @@ impl Bundle {
         Self { text, files, path: path.into(), is_from_reel: false, added: BTreeMap::new() }
     }
 
-    /// Opens a `.reel` or a text file. A file that the text names is missed only when it is needed.
+    /// The recording file that `path` stands for: itself or, for an unpacked folder, its text.
+    pub fn locate(path: &Path) -> Result<PathBuf> {
+        if !path.is_dir() {
+            return Ok(path.to_owned());
+        }
+        let text = path.join(TEXT_NAME);
+        if text.try_exists().is_ok_and(|exists| !exists) {
+            return Err(invalid(format!(
+                "`{}` is a folder with no `{TEXT_NAME}`; name a `.toml` or `.reel` file, or a folder \
+                 that `gpureel unpack` made",
+                path.display()
+            )));
+        }
+        Ok(text)
+    }
+
+    /// Opens a `.reel`, a text file or an unpacked folder. A file that the text names is missed only
+    /// when it is needed.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        let path = &Self::locate(path.as_ref())?;
         match file::open_recording(path).map_err(|error| data::read_error(path, &error))? {
             file::Opened::Reel(source) => Self::from_source(source, path),
             file::Opened::Text(bytes) => Ok(Self::of_text(decode(path, bytes)?, path)),
@@ -162,8 +179,8 @@ impl Bundle {
     /// Parses it. `path` is for messages.
     pub fn job(&self, path: impl AsRef<Path>) -> Result<Job> {
         let path = path.as_ref();
-        let is_reel = self.is_from_reel || has_extension(path, "reel");
-        let path = if is_reel { path.join(TEXT_NAME) } else { path.to_owned() };
+        let holds_text = self.is_from_reel || has_extension(path, "reel") || path.is_dir();
+        let path = if holds_text { path.join(TEXT_NAME) } else { path.to_owned() };
         let files = self.files.clone().shown_in(files::folder_of(&path));
         parse::job(&Document::with_files(&self.text, &path, files))
     }

@@ -52,6 +52,7 @@ struct Case {
 impl TestFile {
     /// Each key of `tolerance` replaces the file's own in the downloads that it suits.
     pub fn load(path: &Path, arguments: &JobArguments, tolerance: Tolerance) -> Result<Self> {
+        let path = &Bundle::locate(path)?;
         Self::of(Bundle::load(path)?, path, arguments, tolerance)
     }
 
@@ -77,6 +78,11 @@ impl TestFile {
         };
         let cases = outputs.iter().enumerate().filter(is_tested).map(case).collect();
         Ok(Self { path: path.to_owned(), bundle, instance, cases })
+    }
+
+    /// Its `.reel` or text file.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Its recording and outputs.

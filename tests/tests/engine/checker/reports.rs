@@ -32,10 +32,10 @@ fn a_finding_prints_both_sides_of_a_race_and_appears_once() {
     here: command 0 (`step`): data race between workgroups in shader `swap`: one workgroup writes `data[0]` and another reads it, and nothing orders workgroups
       ┌─ swap:5:2
     5 │  data[id.x] = größe;
-      │  ^^^^^^^^^^^^^^^^^^ invocation (0, 0, 0) of workgroup (0, 0, 0) writes it
+      │  ^^^^^^^^^^^^^^^^^^ global invocation (0, 0, 0) in workgroup (0, 0, 0) writes it
       ┌─ swap:4:14
     4 │  let größe = data[1u - id.x];
-      │              ^^^^^^^^^^^^^^^ invocation (1, 0, 0) of workgroup (1, 0, 0) reads it
+      │              ^^^^^^^^^^^^^^^ global invocation (1, 0, 0) in workgroup (1, 0, 0) reads it
     ");
 }
 

@@ -1,4 +1,4 @@
-//! Finding the tests in a folder.
+//! Finding the recording files in a folder.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
