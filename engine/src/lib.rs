@@ -141,5 +141,5 @@ pub mod internals {
         Outline, OutlineCommand, OutlineResource, Piece, Plan, Settings, Site, Summary, plan,
     };
     #[cfg(all(feature = "files", not(target_family = "wasm")))]
-    pub use crate::replay::{TestRun, assert_passed};
+    pub use crate::replay::{TestRun, assert_replay, assert_snapshot};
 }
