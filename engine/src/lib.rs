@@ -134,7 +134,7 @@ pub mod internals {
 
     pub use crate::backend::injection::{Injection, Injector, Point};
     #[cfg(all(feature = "files", not(target_family = "wasm")))]
-    pub use crate::batch::chunks::{Chunk, ChunkInput, ChunkRunner};
+    pub use crate::batch::chunks::{Chunk, ChunkInput, ChunkRunner, split_job};
     #[cfg(all(feature = "cpu", feature = "files", not(target_family = "wasm")))]
     pub use crate::diagnose::*;
     pub use crate::plan::{

@@ -31,7 +31,7 @@ impl Split {
     #[new]
     fn new(py: Python<'_>, job: &Job, sizes: Sizes, shapes: Shapes, given: Given) -> Result<Self> {
         let (arguments, promises) = (job.arguments(&sizes, &shapes), promises(given)?);
-        detached(py, || Ok(Self(internals::Split::new(&job.job, &arguments, &promises)?)))
+        detached(py, || Ok(Self(internals::split_job(&job.job, &arguments, &promises)?)))
     }
 
     fn rows(&self) -> u64 {

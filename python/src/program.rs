@@ -40,7 +40,9 @@ impl Program {
                 arguments = arguments.input(name, data.to_array()?);
             }
             let instance = job.job.record(&arguments)?;
-            Ok(Self { program: Local::new(engine.0.compile(instance.recording())?), instance })
+            let program = engine.0.compile(instance.recording());
+            let program = Local::new(program.map_err(|error| instance.blame(error))?);
+            Ok(Self { program, instance })
         })
     }
 
@@ -64,7 +66,7 @@ impl Program {
                     supplied = supplied.with(port.input, data.bytes());
                 }
             }
-            let downloads = self.program.run(&supplied)?;
+            let downloads = self.program.run(&supplied).map_err(|e| self.instance.blame(e))?;
             wait(&downloads)?;
             for (output, target) in outputs.iter().zip(targets) {
                 downloads.read_into(output.download(), target)?;

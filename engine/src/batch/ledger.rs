@@ -91,7 +91,7 @@ impl Ledger {
         refusal(format!("cannot resume the unfinished run: {problem}; {way}"))
     }
 
-    fn way_to_start_again(&self) -> String {
+    pub fn way_to_start_again(&self) -> String {
         let begun = self.partials.iter().filter(|partial| !matches!(partial.size_bytes(), Ok(0)));
         let paths = self.journal_path.iter().chain(begun.map(|partial| &partial.path));
         let names = Vec::from_iter(paths.map(|path| format!("`{}`", path.display())));

@@ -84,8 +84,20 @@ impl<'a> Pipeline<'a> {
             fixed.push((source.input.name.as_str(), array));
             warnings.extend(source.file.warn_of_rounding(rounded));
         }
-        let runner = ChunkRunner::new(engine, &task.split, &fixed)?;
-        let sizing = Footprint::new(task, &runner, engine).fit(budget_bytes, chunk_rows)?;
+        let runner = ChunkRunner::unloaded(engine, &task.split, &fixed)?;
+        let sizing = Footprint::new(task, &runner, engine).fit(budget_bytes, chunk_rows);
+        let sizing = sizing.map_err(|error| match error.kind() {
+            ErrorKind::OutOfMemory { message } if earlier.is_some() => {
+                let message = format!(
+                    "{message}; the unfinished run fixed the size of its chunks, so raise the budget \
+                     or, {}",
+                    ledger.way_to_start_again()
+                );
+                ErrorKind::OutOfMemory { message }.into()
+            }
+            _ => error,
+        })?;
+        let runner = runner.load()?;
         if earlier.is_none() {
             runner.probe(|input, rows, bytes| {
                 task.sources[input].read_rows(rows.start, bytes).map(drop)

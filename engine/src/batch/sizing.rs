@@ -103,6 +103,10 @@ impl<'a> Footprint<'a> {
         if fixed >= needed / 10 {
             message += &format!(", of which {fixed} are for totals and data that is not cut");
         }
+        let once = self.runner.once_bytes()?;
+        if once > needed {
+            message += &format!(", and the commands that run once need {once}");
+        }
         Err(ErrorKind::OutOfMemory { message: format!("{message}, but the budget is {limit}") }
             .into())
     }

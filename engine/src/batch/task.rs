@@ -6,6 +6,7 @@ use gpureel_recording::job::{Merge, Split, check_whole_file, data_file_header};
 use same_file::is_same_file;
 
 use super::Batch;
+use super::chunks::split_job;
 use super::disk::refusal;
 use super::journal::{Fact, fact};
 use super::ledger::journal_path;
@@ -29,7 +30,7 @@ impl Task {
             return Err(refusal("a chunk must have at least one row".to_owned()));
         }
         let (arguments, files) = batch.job.open_inputs(&batch.arguments)?;
-        let split = Split::new(batch.job, &arguments, &batch.promises)?;
+        let split = split_job(batch.job, &arguments, &batch.promises)?;
         let inputs = files.into_iter().zip(split.inputs());
         let sources = inputs.map(|(file, input)| Source::new(file, input.clone()));
         let sources = sources.collect::<Result<Vec<_>>>()?;

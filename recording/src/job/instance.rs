@@ -18,6 +18,8 @@ pub struct JobInstance {
     pub(super) outputs: Vec<JobOutput>,
     pub(super) ports: Vec<JobPort>,
     pub(super) warnings: Vec<String>,
+    /// For each command of the recording, that of the file which it comes from.
+    pub(super) origins: Vec<usize>,
 }
 
 impl JobInstance {
@@ -35,6 +37,17 @@ impl JobInstance {
     #[doc(hidden)]
     pub fn ports(&self) -> &[JobPort] {
         &self.ports
+    }
+
+    /// Makes an error about the recording count the commands of the file. The two differ only where an
+    /// input was given by shape.
+    #[doc(hidden)]
+    pub fn blame(&self, error: crate::Error) -> crate::Error {
+        let Some(&index) = error.command().and_then(|index| self.origins.get(index)) else {
+            return error;
+        };
+        let label = error.label().map(str::to_owned);
+        error.in_command(index, label.as_deref())
     }
 
     /// The download of this name.

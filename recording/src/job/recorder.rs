@@ -70,12 +70,17 @@ pub(super) fn record(job: &Job, arguments: &JobArguments) -> Result<JobInstance>
     recorder.warnings = uploads.warnings();
     recorder.declare_buffers(&uploads)?;
     recorder.declare_images()?;
+    let mut origins = Vec::new();
     for ((step, data), is_port) in job.steps.iter().zip(uploads.data).zip(uploads.is_port) {
         (recorder.data, recorder.is_port) = (data, is_port);
         step.record(&mut recorder)?;
-        recorder.check()?;
+        recorder.check().map_err(|error| match error.command() {
+            Some(_) => step.blame(error),
+            None => error,
+        })?;
+        origins.resize(recorder.recording.commands().len(), step.origin.index);
     }
-    Ok(recorder.into_instance())
+    Ok(JobInstance { origins, ..recorder.into_instance() })
 }
 
 /// Reads the data, and gives the sizes their values.
@@ -185,7 +190,7 @@ impl<'a> Recorder<'a> {
 
     pub fn into_instance(self) -> JobInstance {
         let Self { recording, outputs, ports, warnings, .. } = self;
-        JobInstance { recording, outputs, ports, warnings }
+        JobInstance { recording, outputs, ports, warnings, origins: Vec::new() }
     }
 
     fn declare_buffers(&mut self, uploads: &Uploads) -> Result<()> {

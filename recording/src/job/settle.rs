@@ -90,6 +90,23 @@ impl<'a> Sizes<'a> {
         sizes
     }
 
+    /// The sizes of a whole job in which `along` is `rows`. A default with no value there keeps its own.
+    pub fn with_rows(&self, along: &str, rows: u64) -> Self {
+        let mut sizes = Self::of(self.job, self.whole.clone());
+        let replace = |sizes: &mut Self, name: &str, value| {
+            if let Some(settled) = Arc::make_mut(&mut sizes.whole).settled.get_mut(name) {
+                settled.value = value;
+            }
+        };
+        replace(&mut sizes, along, rows);
+        for (name, size) in self.whole.defaults.iter().filter(|(name, _)| name != along) {
+            if let Ok(value) = sizes.evaluate(size, name) {
+                replace(&mut sizes, name, value);
+            }
+        }
+        sizes
+    }
+
     /// As [`evaluate`](Self::evaluate), but as in the whole job even in a chunk.
     pub fn evaluate_whole(&self, size: &Size, user: &str) -> Result<u64> {
         Self::of(self.job, self.whole.clone()).evaluate(size, user)

@@ -1,5 +1,6 @@
 //! Runs the chunks of a [`Split`] on an engine.
 
+mod mistakes;
 mod probe;
 
 use std::fmt;
@@ -11,9 +12,11 @@ use gpureel_recording::job::{ChunkRecording, Split, Totals};
 use lru::LruCache;
 use parking_lot::Mutex;
 
+pub use self::mistakes::split_job;
+use crate::plan::{Budget, prepare};
 use crate::{
     Array, Download, DownloadView, Downloads, Engine, Error, ErrorKind, Inputs, Persistent,
-    Program, Result, Staging,
+    Program, Recording, Result, Staging,
 };
 
 /// A run has a first, a middle and a last shape, and a few more if chunks are smaller than the halo.
@@ -25,6 +28,8 @@ pub struct ChunkRunner {
     engine: Engine,
     split: Split,
     fixed: Vec<(String, Array)>,
+    fixed_bytes: u64,
+    /// Empty until it is loaded.
     constants: Vec<Persistent<u8>>,
     /// By the rows before, of and after a chunk's own.
     programs: Mutex<LruCache<[u64; 3], Arc<Compiled>>>,
@@ -57,6 +62,28 @@ impl ChunkRunner {
     /// Puts the fixed data on the device. `fixed` has, by name, each of the [inputs](Split::inputs) that
     /// is not cut; it is converted as any input is.
     pub fn new(engine: &Engine, split: &Split, fixed: &[(&str, Array)]) -> Result<Self> {
+        Self::unloaded(engine, split, fixed)?.load()
+    }
+
+    /// One that can say what memory chunks take, but has taken none, and runs nothing until it is loaded.
+    pub(super) fn unloaded(
+        engine: &Engine,
+        split: &Split,
+        fixed: &[(&str, Array)],
+    ) -> Result<Self> {
+        let (_, ports, _) = split.record_setup(fixed)?;
+        Ok(Self {
+            engine: engine.clone(),
+            split: split.clone(),
+            fixed: fixed.iter().map(|(name, array)| ((*name).to_owned(), array.clone())).collect(),
+            fixed_bytes: ports.iter().map(|port| port.untyped().size_bytes).sum(),
+            constants: Vec::new(),
+            programs: Mutex::new(LruCache::new(PROGRAMS)),
+        })
+    }
+
+    pub(super) fn load(self) -> Result<Self> {
+        let (engine, split, fixed) = (&self.engine, &self.split, &self.fixed());
         let (setup, ports, origins) = split.record_setup(fixed)?;
         let constants =
             ports.iter().map(|port| engine.persistent(port.untyped().size_bytes as usize));
@@ -69,17 +96,14 @@ impl ChunkRunner {
                 .map_err(|error| split.blame(error, &origins))?
                 .wait()?;
         }
-        let runner = Self {
-            engine: engine.clone(),
-            split: split.clone(),
-            fixed: fixed.iter().map(|(name, array)| ((*name).to_owned(), array.clone())).collect(),
-            constants,
-            programs: Mutex::new(LruCache::new(PROGRAMS)),
-        };
         // A mistake in the last commands shows now, and not after all the work.
         let (finish, origins) = split.record_finish(fixed, &split.totals())?;
         engine.plan(finish.recording()).map_err(|error| split.blame(error, &origins))?;
-        Ok(runner)
+        Ok(Self { constants, ..self })
+    }
+
+    fn fixed(&self) -> Vec<(&str, Array)> {
+        self.fixed.iter().map(|(name, array)| (&**name, array.clone())).collect()
     }
 
     /// What it runs.
@@ -89,7 +113,15 @@ impl ChunkRunner {
 
     /// The device memory that the fixed data holds for as long as this lives.
     pub fn fixed_bytes(&self) -> u64 {
-        self.constants.iter().map(|constant| constant.len() as u64).sum()
+        self.fixed_bytes
+    }
+
+    /// The device memory of the commands that run before and after the chunks, with the fixed data.
+    pub(super) fn once_bytes(&self) -> Result<u64> {
+        let (setup, _, origins) = self.split.record_setup(&self.fixed())?;
+        let setup_bytes = self.planned_bytes(&setup, &origins)?;
+        let (finish, origins) = self.split.record_finish(&self.fixed(), &self.split.totals())?;
+        Ok(self.fixed_bytes + setup_bytes.max(self.planned_bytes(finish.recording(), &origins)?))
     }
 
     /// The transient device memory of a chunk with so many own rows and all its halo, even if that is
@@ -98,11 +130,21 @@ impl ChunkRunner {
         let rows = rows.min(self.split.rows());
         let start = self.split.halo().min(self.split.rows() - rows);
         let chunk = self.split.record_chunk(&(start..start + rows))?;
-        match self.engine.plan(&chunk.recording) {
+        // A tight budget changes the schedule, and the least budget must not depend on the one tried.
+        let (engine, unbounded) =
+            (&self.engine.0, Budget { total_bytes: None, persistent_bytes: 0 });
+        let work =
+            prepare(&chunk.recording, engine.backend.capabilities(), engine.settings.optimize);
+        let plan = work.and_then(|work| engine.schedules.plan(work, unbounded));
+        Ok(plan.map_err(|error| self.split.blame(error, &chunk.origins))?.peak_bytes())
+    }
+
+    fn planned_bytes(&self, recording: &Recording, origins: &[usize]) -> Result<u64> {
+        match self.engine.plan(recording) {
             Ok(plan) => Ok(plan.peak_bytes()),
             Err(error) => match *error.kind() {
                 ErrorKind::OverBudget { needed_bytes, .. } => Ok(needed_bytes),
-                _ => Err(self.split.blame(error, &chunk.origins)),
+                _ => Err(self.split.blame(error, origins)),
             },
         }
     }
@@ -148,9 +190,7 @@ impl ChunkRunner {
         if taken != rows && self.split.partial_bytes() > 0 {
             return Err(misuse(format!("the totals are of {taken} rows, but the job has {rows}")));
         }
-        let fixed: Vec<_> =
-            self.fixed.iter().map(|(name, array)| (&**name, array.clone())).collect();
-        let (finish, origins) = self.split.record_finish(&fixed, totals)?;
+        let (finish, origins) = self.split.record_finish(&self.fixed(), totals)?;
         if finish.outputs().is_empty() {
             return Ok(vec![None; self.split.outputs().len()]);
         }
@@ -188,7 +228,7 @@ impl ChunkRunner {
             let (given, cut) = (given.len(), chunk.inputs.len());
             return Err(misuse(format!("a chunk was given {given} inputs, but {cut} are cut")));
         }
-        let (mut inputs, window) = (Inputs::new(), self.split.window(own));
+        let (mut inputs, window) = (Inputs::new(), chunk.window(own));
         for (&port, input) in chunk.inputs.iter().zip(given) {
             inputs = match input {
                 ChunkInput::Bytes(bytes) => inputs.with(port, bytes),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpureel_recording::job::{ChunkRecording, Merge, Totals};
+use gpureel_recording::job::{ChunkRecording, Merge, Split, Totals};
 
 use super::{Chunk, ChunkInput, ChunkRunner};
 use crate::{Result, Staging};
@@ -24,19 +24,23 @@ impl ChunkRunner {
         }
         let mut rows = self.split.sample_rows();
         while rows > 2 && self.peak_bytes(rows)? > self.engine.budget().available_bytes() {
-            rows = rows.div_ceil(2);
+            rows = ((rows / 2) | 1).max(2);
         }
-        let samples = self.split.samples(rows);
-        samples.iter().try_for_each(|(sample, pieces)| self.try_sample(sample, pieces, &mut read))
+        for split in [&self.split].into_iter().chain(&self.split.head(rows)) {
+            for (sample, pieces) in split.samples(rows) {
+                self.try_sample(split, &sample, &pieces, &mut read)?;
+            }
+        }
+        Ok(())
     }
 
     fn try_sample(
         &self,
+        split: &Split,
         sample: &Range<u64>,
         pieces: &[Range<u64>],
         read: &mut Read<'_>,
     ) -> Result<()> {
-        let split = &self.split;
         let with_rows = (split.outputs().iter().enumerate())
             .filter(|(_, output)| matches!(output.merge, Merge::Concatenated { .. }));
         let with_rows = Vec::from_iter(with_rows.map(|(index, _)| index));
@@ -76,7 +80,7 @@ impl ChunkRunner {
         own: &Range<u64>,
         read: &mut Read<'_>,
     ) -> Result<Chunk> {
-        let window = self.split.window(own);
+        let window = chunk.window(own);
         let mut inputs = Vec::new();
         for (index, input) in self.split.inputs().iter().enumerate() {
             let Some(row_bytes) = input.row_bytes else { continue };

@@ -109,7 +109,9 @@ impl Action for Dispatch {
     fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()> {
         let shader = recorder.admit(&self.shader)?;
         let evaluate = |sizes: &[Size], key| -> Result<Vec<u64>> {
-            sizes.iter().map(|size| recorder.sizes.evaluate(size, key)).collect()
+            let spare = recorder.piece.as_ref().map_or([0; 3], |piece| piece.spare_counts);
+            let counts = sizes.iter().zip(spare);
+            counts.map(|(size, spare)| Ok(recorder.sizes.evaluate(size, key)? + spare)).collect()
         };
         let grid = match &self.counts {
             Counts::Threads(sizes) => Grid::threads(evaluate(sizes, "threads")?.as_slice()),

@@ -53,7 +53,7 @@ struct Syntax {
 }
 
 trait Action: Debug + Send + Sync {
-    /// Records exactly one command.
+    /// Records one command, or two for an upload through a port of its own.
     fn record(&self, origin: &Origin, recorder: &mut Recorder) -> Result<()>;
 
     fn flow(&self) -> Flow<'_> {
@@ -70,7 +70,7 @@ trait Action: Debug + Send + Sync {
 pub(super) struct Origin {
     pub index: usize,
     label: Option<String>,
-    location: Location,
+    pub location: Location,
 }
 
 impl Origin {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::analysis::{InChunk, Partial, Phase};
 use super::form::Form;
 use super::layout::Shape;
-use super::{Split, totals};
+use super::{Split, grids, totals};
 use crate::binding::Bound;
 use crate::job::buffers::Place;
 use crate::job::commands::{BoundValue, Dispatch, Flow, Step};
@@ -28,6 +28,8 @@ pub(in crate::job) struct Piece {
     pub params: HashMap<String, Bound>,
     /// The parameter that a map adds to `index`.
     pub first_index: Option<Id>,
+    /// What to add to each axis of a dispatch's `threads` or `groups`.
+    pub spare_counts: [u64; 3],
 }
 
 /// A chunk's commands and ports, for the engine's runner.
@@ -61,6 +63,11 @@ enum Placed {
 }
 
 impl ChunkRecording {
+    /// The rows that the chunk with these own rows reads.
+    pub fn window(&self, own: &Range<u64>) -> Range<u64> {
+        self.split.window(own)
+    }
+
     /// The bytes of each parameter in the chunk with these own rows.
     pub fn params(&self, own: &Range<u64>) -> Result<Vec<(Id, Vec<u8>)>> {
         let (split, window) = (&self.split, self.split.window(own));
@@ -85,7 +92,7 @@ impl Split {
     }
 
     /// Records these rows for a probe. As in the whole job, its shaders accumulate onto what their
-    /// buffers hold.
+    /// buffers hold, and their grids reach past the rows.
     pub fn record_sample(&self, own: &Range<u64>) -> Result<ChunkRecording> {
         self.record_rows(own, true)
     }
@@ -329,6 +336,9 @@ impl Writer<'_> {
         let (split, layout, command) = (self.split, &self.split.0.layout, step.origin.index);
         let rows = if sees_halo { &self.window } else { &self.own };
         self.recorder.sizes = split.sizes().in_chunk(split.along(), rows);
+        if self.is_sample && split.0.analysis.promised.contains(&command) {
+            self.piece.spare_counts = grids::spare_counts(dispatch, layout, &self.recorder.sizes)?;
+        }
         for (name, value) in &dispatch.bind.0 {
             let is_placed = |size| layout.forms.of(size, &split.sizes()) == Form::Placed;
             match value {
@@ -337,7 +347,7 @@ impl Writer<'_> {
                 }
                 BoundValue::Inline(value) if value.gaps.iter().any(|gap| is_placed(&gap.size)) => {
                     let size_bytes = value.bytes(&self.recorder.sizes)?.len() as u32;
-                    let element = Element { scalar: None, size_bytes };
+                    let element = Element::opaque(size_bytes);
                     let id = self.param(
                         step,
                         name,

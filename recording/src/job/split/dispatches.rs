@@ -4,7 +4,7 @@ use super::analysis::{Partial, Pass, Phase, Source};
 use super::form::Form;
 use super::layout::Row;
 use super::proof::{self, Bound};
-use super::refusal;
+use super::{grids, refusal};
 use crate::job::buffers::Place;
 use crate::job::commands::{BoundValue, Counts, Dispatch, Flow};
 use crate::job::size::Size;
@@ -48,6 +48,9 @@ impl Pass<'_> {
             self.write_partial(place, kind, Source::Shader { start })?;
         }
         let (halo, is_promised) = self.halo(dispatch, grid, &bound)?;
+        if is_promised {
+            grids::check_reach(dispatch, self.layout, &self.whole.sizes, halo, &bound)?;
+        }
         if is_promised || !accumulated.is_empty() {
             self.found.promised.push(self.command);
         }

@@ -83,6 +83,11 @@ impl Forms {
         forms
     }
 
+    /// Whether `size` grows with the data, if only through a `.total`.
+    pub fn follows_rows(&self, size: &Size) -> bool {
+        size.names().any(|name| self.varying.contains_key(name))
+    }
+
     pub fn of(&self, size: &Size, sizes: &Sizes) -> Form {
         let mut stack = Vec::new();
         for term in size.postfix() {

@@ -137,12 +137,12 @@ impl Layout {
         }))
     }
 
-    pub fn widest_row_bytes(&self) -> u64 {
-        let row_bytes = |shape: &Shape| match shape {
-            Shape::Rows(row) => row.size_bytes(),
-            _ => 0,
-        };
-        self.buffers.iter().map(row_bytes).max().unwrap_or(0)
+    /// The size of a row in each buffer that has any.
+    pub fn row_bytes(&self) -> impl Iterator<Item = u64> {
+        self.buffers.iter().filter_map(|shape| match shape {
+            Shape::Rows(row) => Some(row.size_bytes()),
+            _ => None,
+        })
     }
 
     /// The inputs that are given by shape. It also holds all data to the size of its buffer.

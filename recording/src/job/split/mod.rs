@@ -16,6 +16,7 @@ mod analysis;
 mod chunk;
 mod dispatches;
 mod form;
+mod grids;
 mod layout;
 mod once;
 mod operations;
@@ -56,7 +57,7 @@ impl Promises {
     pub fn combination(name: &str) -> Result<Reduction> {
         let kinds = || REDUCTIONS.into_iter().filter(|(_, kind)| !kind.gives_index());
         kinds().find(|(known, _)| *known == name).map(|(_, kind)| kind).ok_or_else(|| {
-            let hint = suggest::hint(name, kinds().map(|(known, _)| known));
+            let hint = suggest::choices(name, kinds().map(|(known, _)| known));
             invalid(format!("unknown way to combine `{name}`; {hint}"))
         })
     }
@@ -105,14 +106,20 @@ pub enum Merge {
 /// A job that is known to give the same answer in chunks as whole. It needs no device, and is cheap to
 /// clone.
 #[derive(Clone, Debug)]
-pub struct Split(Arc<Parts>);
+pub struct Split(Arc<Parts>, Extent);
+
+/// The sizes of the whole job or, in a probe, of its [head](Split::head).
+#[derive(Clone, Debug)]
+struct Extent {
+    rows: u64,
+    values: Arc<Values>,
+}
 
 #[derive(Debug)]
 struct Parts {
     job: Job,
     allows_ptx: bool,
     uploads: Uploads,
-    values: Arc<Values>,
     layout: Layout,
     analysis: Analysis,
     inputs: Vec<SplitInput>,
@@ -130,10 +137,10 @@ impl Split {
         let whole = once::recorder(job, sizes, &layout, arguments.allows_ptx)?;
         let analysis = Analysis::new(job, &layout, &whole, promises).map_err(in_file)?;
         let inputs = layout.inputs(job, &whole, &uploads)?;
-        let (allows_ptx, values) = (arguments.allows_ptx, whole.sizes.whole.clone());
-        let job = job.clone();
-        let split =
-            Self(Arc::new(Parts { job, allows_ptx, uploads, values, layout, analysis, inputs }));
+        let extent = Extent { rows: layout.rows, values: whole.sizes.whole.clone() };
+        let (job, allows_ptx) = (job.clone(), arguments.allows_ptx);
+        let parts = Parts { job, allows_ptx, uploads, layout, analysis, inputs };
+        let split = Self(Arc::new(parts), extent);
         // The last chunk has the largest origin, so this finds a value that outgrows its type.
         let last = split.rows() - split.sample_rows()..split.rows();
         split.record_chunk(&last)?.params(&last)?;
@@ -147,7 +154,7 @@ impl Split {
 
     /// The value of that size in the whole job.
     pub fn rows(&self) -> u64 {
-        self.0.layout.rows
+        self.1.rows
     }
 
     /// How many rows a chunk needs on each side of its own.
@@ -192,7 +199,7 @@ impl Split {
 
     /// The size of one row in the buffer where that is largest.
     pub fn widest_row_bytes(&self) -> u64 {
-        self.0.layout.widest_row_bytes()
+        self.0.layout.row_bytes().max().unwrap_or(0)
     }
 
     /// The size of one row in all the uploads, whether their data is an input's or the job's own.
@@ -215,7 +222,7 @@ impl Split {
     }
 
     fn sizes(&self) -> Sizes<'_> {
-        Sizes::of(&self.0.job, self.0.values.clone())
+        Sizes::of(&self.0.job, self.1.values.clone())
     }
 }
 

@@ -2,24 +2,46 @@
 
 use std::ops::Range;
 
-use super::{Merge, Split, Totals, refusal};
+use super::{Extent, Merge, Split, Totals, refusal};
+use crate::job::commands::{BoundValue, Dispatch, Flow, Step};
 use crate::job::data::{Number, Shown, elements};
 use crate::{Error, Result, Scalar};
 
 /// The most rows in a sample.
 const PROBED_ROWS: u64 = 1021;
 
-/// A sample stays within this in its widest buffer, unless it would then have too few rows to cut.
-const SAMPLE_BYTES: u64 = 64 << 10;
+/// A sample stays within this in all its buffers, unless it would then have too few rows to cut. The
+/// device and the host hold several copies of it.
+const SAMPLE_BYTES: u64 = 2 << 20;
 
 /// Where a sample is cut, in parts of [`PROBED_ROWS`]. No piece starts where a workgroup would.
 const CUTS: [u64; 8] = [0, 101, 258, 389, 590, 727, 899, PROBED_ROWS];
 
+/// It is also cut after so many rows, so that its pieces have very different sizes.
+const SHORT_CUTS: [u64; 2] = [1, 3];
+
 /// For the engine's runner.
 impl Split {
-    /// The most rows that a sample needs.
+    /// The most rows that a sample needs. An odd number leaves a workgroup partly idle.
     pub fn sample_rows(&self) -> u64 {
-        (SAMPLE_BYTES / self.widest_row_bytes().max(1)).clamp(3, PROBED_ROWS).min(self.rows())
+        let row_bytes = self.0.layout.row_bytes().fold(0, u64::saturating_add);
+        ((SAMPLE_BYTES / row_bytes.max(1)) | 1).clamp(3, PROBED_ROWS).min(self.rows())
+    }
+
+    /// The job that has only these first rows, if a promised shader would be told another `.total` in it.
+    ///
+    /// In a sample of a longer job, a shader that looks for the last row by the total finds it neither in
+    /// one piece nor in several. Here it does in one piece, as it would in the whole job.
+    pub fn head(&self, rows: u64) -> Option<Self> {
+        let values = self.sizes().with_rows(self.along(), rows).whole;
+        let (head, all) = (Self(self.0.clone(), Extent { rows, values }), 0..rows);
+        let sizes = [self, &head].map(|split| split.sizes().in_chunk(self.along(), &all));
+        let differs = self.promised().flat_map(|(_, dispatch)| &dispatch.bind.0).any(|(_, value)| {
+            matches!(value, BoundValue::Inline(value) if value.bytes(&sizes[0]) != value.bytes(&sizes[1]))
+        });
+        // A size such as `n.total - 5000` has no value in so short a job.
+        let is_valid = || head.record_sample(&all).and_then(|chunk| chunk.params(&all)).is_ok();
+        (differs && is_valid()).then_some(head)
     }
 
     /// Samples of so many rows from the start, the middle and the end, each with its pieces.
@@ -30,7 +52,9 @@ impl Split {
         let mut starts = vec![0, last / 2, last];
         starts.dedup();
         let sample = |start: u64| {
-            let cuts = CUTS.map(|cut| start + cut * rows / PROBED_ROWS);
+            let cuts = CUTS.map(|cut| cut * rows / PROBED_ROWS).into_iter().chain(SHORT_CUTS);
+            let mut cuts = Vec::from_iter(cuts.map(|cut| start + cut.min(rows)));
+            cuts.sort_unstable();
             let pieces = cuts.array_windows().map(|&[start, end]| start..end);
             (start..start + rows, pieces.filter(|piece| !piece.is_empty()).collect())
         };
@@ -117,17 +141,39 @@ impl Split {
         Ok(totals)
     }
 
+    fn promised(&self) -> impl Iterator<Item = (&Step, &Dispatch)> {
+        let steps = self.0.analysis.promised.iter().map(|&index| &self.0.job.steps[index]);
+        steps.filter_map(|step| match step.flow() {
+            Flow::Dispatch(dispatch) => Some((step, dispatch)),
+            _ => None,
+        })
+    }
+
     fn broken_promise(&self, what: &str, whole: Shown, pieced: Shown) -> Error {
-        let promised = &self.0.analysis.promised;
-        let commands = Vec::from_iter(promised.iter().map(usize::to_string)).join(" or ");
-        let error = refusal(format!(
-            "a promise of command {commands} does not hold: on a sample, {what} is {whole} in one \
-             piece but {pieced} in several; check its `halo` and `combine`, and give it \
-             `{along}.origin` and `{along}.total` where it means the whole job",
-            along = self.along()
-        ));
+        let promised = Vec::from_iter(self.promised());
+        let suspects = promised.iter().map(|(step, dispatch)| {
+            let line = step.origin.location.line().map(|line| format!(", line {line}"));
+            let (index, shader) = (step.origin.index, dispatch.shader.name());
+            format!("command {index} (shader `{shader}`{})", line.unwrap_or_default())
+        });
+        let (suspects, n) = (Vec::from_iter(suspects).join(" or "), self.along());
+        let difference = format!("{what} is {whole} in one piece but {pieced} in several");
+        let finding = if self.rows() == self.0.layout.rows {
+            format!(
+                "on a sample, {difference}; check its `halo` and `combine`, and that its grid has \
+                 `{n}` on the axis that it takes for rows. It must clamp a neighbour by `{n}`, and \
+                 use `{n}.origin` and `{n}.total` only for a row's place in the whole job"
+            )
+        } else {
+            format!(
+                "if the job had only its first {} rows, {difference}; a chunk ends at `{n}`, so \
+                 clamp a neighbour by that and not by `{n}.total`",
+                self.rows()
+            )
+        };
+        let error = refusal(format!("a promise of {suspects} does not hold: {finding}"));
         match promised[..] {
-            [only] => self.0.job.steps[only].blame(error),
+            [(only, _)] => only.blame(error),
             _ => error.at(self.0.job.file.clone()),
         }
     }

@@ -8,6 +8,7 @@ mod proof;
 mod random;
 mod refused;
 mod runner;
+mod wide;
 
 use std::ops::Range;
 use std::sync::LazyLock;

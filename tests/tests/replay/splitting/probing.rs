@@ -32,7 +32,10 @@ fn a_wrong_promise_is_caught_and_blamed() {
         (to_one("atomicMax(&acc[0], src[i]);", "sum"), "element 0 of `one`"),
     ] {
         let error = assert_refused(Data::new(300).runner(&CPU, &case.split(300).unwrap()), words);
-        assert!(error.to_string().contains("a promise of command 4 does not hold"), "{error}");
+        assert!(
+            error.to_string().contains("command 4 (shader `s0`, line 6) does not hold"),
+            "{error}"
+        );
     }
 }
 
@@ -46,7 +49,7 @@ fn a_wrong_way_to_combine_is_caught_by_what_the_buffer_held() {
             &format!("combine = {{ one = '{kind}' }}"),
         );
         let split = case.get("one").split(30).unwrap();
-        assert_refused(Data::new(30).runner(&CPU, &split), "a promise of command 5 does not hold");
+        assert_refused(Data::new(30).runner(&CPU, &split), "a promise of command 5 (shader");
     }
 }
 
@@ -70,6 +73,33 @@ fn the_end_of_the_data_is_sampled_too() {
         |halo| data.runner(&CPU, &case().stencil("x", "y", 2, halo).get("y").split(5000).unwrap());
     probe("halo = 2").unwrap();
     assert_refused(probe("halo = 1"), "does not hold");
+}
+
+#[test]
+fn each_suspect_is_named_with_its_line() {
+    let case = case().stencil("x", "y", 2, "halo = 1").stencil("y", "z", 1, "halo = 1").get("z");
+    assert_refused(
+        Data::new(30).runner(&CPU, &case.split(30).unwrap()),
+        "command 4 (shader `s0`, line 6) or command 5 (shader `s1`, line 7) does not hold",
+    );
+}
+
+/// The job has more rows than a sample, so no sample of it ends where the total says.
+#[test]
+fn the_total_may_give_a_place_but_not_the_end_of_a_chunk() {
+    let with = |count: &str, body: &str| {
+        let bind = format!("src = 'x', dst = 'y', p = {{ count = '{count}', by = 'n.origin' }}");
+        case().shader(body, &bind, "halo = 1").get("y")
+    };
+    let clamped = "dst[i] = select(7u, src[min(i + 1, len - 1)], i + 1 < p.count);";
+    for count in ["n.total", "triple.total / 3"] {
+        let split = with(count, clamped).split(1500).unwrap();
+        assert_refused(Data::new(1500).runner(&CPU, &split), "by that and not by `n.total`");
+    }
+    let placed = "dst[i] = select(7u, src[min(i + 1, len - 1)], p.by + i + 1 < p.count);";
+    for case in [with("n", clamped), with("n.total", placed), with("n.total - 1400", placed)] {
+        case.assert_equals_whole(&CPU, 1500, &[400]);
+    }
 }
 
 #[test]

@@ -107,6 +107,20 @@ fn a_budget_that_no_chunk_fits_is_refused() {
 }
 
 #[test]
+fn the_least_budget_that_a_refusal_names_is_enough() {
+    let site = Site::new(20);
+    let job = site.job();
+    let within = |budget_bytes| {
+        site.batch(&job).run(&build_on(Backend::Cpu, Engine::builder().memory_budget(budget_bytes)))
+    };
+    let message = within(1).unwrap_err().to_string();
+    let (_, rest) = message.split_once("even chunks of one row need ").expect(&message);
+    let least: u64 = rest.split(' ').next().unwrap().parse().unwrap();
+    assert_refused(within(least - 1), &[&format!("need {least} bytes")]);
+    site.assert_finished(&within(least).unwrap());
+}
+
+#[test]
 fn a_slip_in_the_outputs_is_refused_before_any_work() {
     let site = Site::new(10);
     let job = site.job();

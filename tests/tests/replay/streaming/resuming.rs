@@ -154,6 +154,17 @@ fn an_input_that_changes_during_the_run_gives_no_result() {
 }
 
 #[test]
+fn a_budget_too_small_for_the_earlier_chunks_loses_nothing() {
+    let engine = TestEngine::cpu();
+    let site = Site::stopped(&engine);
+    assert_refused(
+        site.batch(&site.job()).resume(true).memory_budget(1000).run(&engine),
+        &["chunks of 50 rows need", "the unfinished run fixed the size", "y.npy.journal"],
+    );
+    site.assert_resumes_at(&engine, 300);
+}
+
+#[test]
 fn damage_is_refused() {
     let engine = TestEngine::cpu();
     let refused = |damage: fn(&Site), words: &str| {
