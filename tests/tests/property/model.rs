@@ -12,7 +12,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn known(bytes: Vec<u8>) -> Self {
-        Self { is_known: vec![true; bytes.len()], bytes }
+        // Unoptimised, `vec!` would write them one at a time.
+        Self { is_known: [true].repeat(bytes.len()), bytes }
     }
 
     pub fn zeros(size_bytes: usize) -> Self {
