@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let test = block.code.split_once("#[test]\nfn ").and_then(|(_, on)| on.split_once('('));
             let (name, start) = (&block.name, test.map_or("main", |(function, _)| function));
             let code = block.code.replace("#[test]\n", "");
-            let run = format!("pub fn start() -> super::ExitCode {{ super::report({start}()) }}");
+            let run = format!("pub fn start() -> super::ExitCode {{ super::report({start}) }}");
             writeln!(modules, "mod {name} {{\n{code}{run}\n}}")?;
             writeln!(arms, "{name:?} => Some({name}::start()),")?;
         }

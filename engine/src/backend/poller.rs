@@ -24,6 +24,7 @@ impl<C: Send + Sync + 'static> Poller<C> {
 
     /// Has the thread watch `completion` for as long as the result lives. A new thread runs `poll`,
     /// which must return once its receiver is closed.
+    #[allow(clippy::redundant_allocation, reason = "the outer one counts the futures that wait")]
     pub(super) fn watch(
         &self,
         completion: &Arc<C>,

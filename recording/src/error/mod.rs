@@ -46,6 +46,7 @@ impl Location {
     }
 }
 
+#[doc(hidden)]
 impl From<&'static std::panic::Location<'static>> for Location {
     #[inline]
     fn from(caller: &'static std::panic::Location<'static>) -> Self {

@@ -11,15 +11,14 @@ pub(super) fn of_parsing(error: &ParseError) -> String {
 }
 
 pub(super) fn of_validation(error: &ValidationError, module: &Module) -> String {
-    match error {
-        ValidationError::Function { source: FunctionError::Expression { source, .. }, .. }
-            if matches!(source, ExpressionError::Literal(LiteralError::Width(WidthError::Abstract))) =>
-        {
-            "a number cannot have the type of what it is combined with; a float cannot become an integer"
-                .to_owned()
-        }
-        _ => mismatched_operands(error, module).unwrap_or_else(|| innermost_cause(error)),
+    if let ValidationError::Function { source: FunctionError::Expression { source, .. }, .. } =
+        error
+        && let ExpressionError::Literal(LiteralError::Width(WidthError::Abstract)) = source
+    {
+        let rule = "a float cannot become an integer";
+        return format!("a number cannot have the type of what it is combined with; {rule}");
     }
+    mismatched_operands(error, module).unwrap_or_else(|| innermost_cause(error))
 }
 
 fn innermost_cause(error: &dyn std::error::Error) -> String {

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 mod examples {
     use std::process::{ExitCode, Termination};
 
-    fn report(outcome: impl Termination) -> ExitCode {
-        outcome.report()
+    fn report<T: Termination>(example: fn() -> T) -> ExitCode {
+        example().report()
     }
 
     include!(concat!(env!("OUT_DIR"), "/examples.rs"));
