@@ -81,7 +81,6 @@ pub(crate) enum Imported<'a> {
     Texture(&'a wgpu::Texture),
 }
 
-#[cfg(all(any(feature = "cpu", feature = "cuda"), not(target_family = "wasm")))]
 impl Imported<'_> {
     /// What a backend other than wgpu cannot do.
     pub(crate) fn describe_use(self, port: &Port) -> String {
