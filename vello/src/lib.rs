@@ -1,14 +1,12 @@
-//! Renders [Vello](https://crates.io/crates/vello) scenes with gpureel. Turn on the `adapter` feature.
+//! Renders [Vello](https://crates.io/crates/vello) scenes with gpureel.
 //!
 //! Vello still packs the scene and lists the commands of a frame, as a `vello::low_level::Recording`.
 //! This crate translates that list into a [`gpureel::Recording`], with Vello's own shaders.
 
-#![cfg(feature = "adapter")]
-
 mod atlas;
 mod check;
 mod error;
-#[cfg(feature = "reference")]
+#[cfg(feature = "_reference")]
 #[doc(hidden)]
 pub mod reference;
 mod renderer;
