@@ -70,7 +70,14 @@ fn assert_flat(engine: &Engine, heap_slack_bytes: u64, mut round: impl FnMut()) 
         held
     }));
     let (warm, end) = (held[WARM_ROUNDS as usize - 1], held[ROUNDS as usize - 1]);
-    assert!(end.heap_bytes <= warm.heap_bytes + heap_slack_bytes, "the heap has grown");
+    // A thread of the CPU backend keeps an L2 cache's worth from its first product on, whenever that is.
+    let is_cpu = engine.device_info().backend() == Backend::Cpu;
+    let threads = if is_cpu { thread::available_parallelism().unwrap().get() as u64 } else { 0 };
+    let most_bytes = warm.heap_bytes + heap_slack_bytes + threads * 2 * MIB;
+    assert!(end.heap_bytes <= most_bytes, "the heap has grown");
+    let later = &held[WARM_ROUNDS as usize - 1..];
+    let grows = |pair: &[Held]| pair[1].heap_bytes > pair[0].heap_bytes + heap_slack_bytes / ROUNDS;
+    assert!(!later.windows(2).all(grows), "the heap grows in every round");
     assert!(end.pooled_bytes <= warm.pooled_bytes + 16 * MIB, "the pools have grown");
     let slack_bytes = (warm.resident_bytes / 10).max(32 * MIB);
     assert!(end.resident_bytes <= warm.resident_bytes + slack_bytes, "the resident set has grown");
