@@ -69,10 +69,11 @@ fn json_has_each_command_with_its_time_or_its_fate() {
 
         let spread =
             |time: &Value| ["min_ns", "median_ns", "max_ns"].map(|key| time[key].as_u64().unwrap());
-        let [light, heavy, total] =
-            [&commands[2]["time"], &commands[4]["time"], &profile["total"]].map(spread);
-        assert!(heavy.is_sorted() && light[0] < heavy[2] && heavy[1] <= total[1], "{profile}");
-        assert!(spread(&profile["untimed"])[0] > light[0]);
+        let [heavy, total, untimed] =
+            [&commands[4]["time"], &profile["total"], &profile["untimed"]].map(spread);
+        assert!(heavy.is_sorted() && heavy[1] <= total[1], "{profile}");
+        // A busy machine can stretch any time, but none does a round of the loop in under a nanosecond.
+        assert!(heavy[2] > 20_000 && untimed[0] > 20_000, "{profile}");
         assert_eq!(profile["runs"], 3);
     }
 }

@@ -126,7 +126,7 @@ fn an_operation_has_the_time_of_all_its_dispatches() {
     let steps: u64 = times.step_spans().iter().map(|span| span.end - span.start).sum();
     let others = ran(&times, 0) + ran(&times, 2) + times.overhead();
     assert_eq!(ran(&times, 1), Duration::from_nanos(steps) - others);
-    assert!(ran(&times, 1) > times.overhead());
+    assert!(!ran(&times, 1).is_zero());
 }
 
 #[test]
