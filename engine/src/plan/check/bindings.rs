@@ -88,7 +88,9 @@ impl Site<'_> {
         else {
             return Ok(());
         };
-        if given == expected.unwrap_or(Scalar::U32) {
+        // PTX declares an array by its size alone.
+        let is_by_size = expected.is_none() && element.scalar.is_none() && self.is_of_ptx();
+        if given == expected.unwrap_or(Scalar::U32) || is_by_size {
             return Ok(());
         }
         self.refuse(|shader, variable, bound| ErrorKind::ScalarMismatch {

@@ -29,8 +29,16 @@ pub(super) fn check_reach(
     {
         return Ok(());
     }
-    let counts = axes.iter().map(|axis| sizes.evaluate(axis, "threads"));
-    let count = counts.collect::<Result<Vec<_>>>()?.into_iter().fold(1, u64::saturating_mul);
+    let steps = match dispatch.counts {
+        Counts::Groups(_) => dispatch.shader.workgroup_size().map(u64::from),
+        _ => [1; 3],
+    };
+    // The fewest threads that need such a grid.
+    let mut count = 1u64;
+    for (axis, step) in axes.iter().zip(steps) {
+        let most = sizes.evaluate(axis, "threads")?.saturating_mul(step);
+        count = count.saturating_mul(most.saturating_sub(step - 1));
+    }
     if count <= row_len.saturating_mul(halo.max(1)).saturating_mul(2) {
         return Ok(());
     }
@@ -66,7 +74,8 @@ pub(super) fn spare_counts(
             layout.forms.of(axis, in_chunk),
             Form::Linear { factor, divisor, .. } if factor % divisor != 0
         );
-        if is_rounded_up || !count.is_multiple_of(step) {
+        // A loop may stride by the rounded count, and would then visit elements twice.
+        if (is_rounded_up && !may_loop(kernel)) || !count.is_multiple_of(step) {
             *spare = in_chunk.evaluate_whole(axis, "threads")?.saturating_sub(count).min(step);
         }
     }

@@ -4,7 +4,7 @@ use gpureel::internals::{Settings, plan};
 use gpureel::{Binding, BufProxy, Checker, ErrorKind, Grid, Recording};
 use gpureel_tests::TestEngine;
 
-use super::{extent, saxpy};
+use super::{build, extent, kernel, saxpy};
 
 fn add(rec: &mut Recording, x: BufProxy<f32>, y: BufProxy<f32>) {
     let n = Binding::inline(y.len() as u32);
@@ -31,6 +31,18 @@ fn what_is_declared_decides_hazards_and_culling() {
     assert_eq!(figures([[0, 1], [1, 2]], &[2]), (2, 2), "a read after a write");
     assert_eq!(figures([[0, 1], [2, 0]], &[0, 1]), (2, 2), "a write after a read");
     assert_eq!(figures([[0, 1], [1, 2]], &[1]), (1, 1), "nothing needs the second");
+}
+
+#[test]
+fn a_declared_array_takes_that_array() {
+    let builder = kernel("saxpy").workgroup_size([128, 1, 1]).value::<u32>("n");
+    let builder = builder.value::<f32>("a").reads::<[f32; 4]>("x").writes::<[f32; 4]>("y");
+    let mut rec = Recording::new();
+    let [x, y] = [(); 2].map(|()| rec.buffer::<[f32; 4]>(1));
+    let bindings = (Binding::inline(4u32), Binding::inline(1f32), x, y);
+    rec.dispatch(&build(builder).unwrap(), Grid::threads(4), bindings);
+    rec.download(y);
+    assert_eq!(plan(&rec, Settings::default()).unwrap().summary().dispatches, 1);
 }
 
 #[test]

@@ -50,6 +50,7 @@ fn swapped_axes_are_refused_at_any_width() {
 #[test]
 fn a_fixed_grid_needs_a_loop_or_must_keep_to_the_ends() {
     assert_refused(probe("threads = ['w', 5000]", COPY, [9000, 500]), "does not grow with `n`");
+    assert_refused(probe("groups = [8, 120]", COPY, [9000, 500]), "does not grow with `n`");
     assert_refused(probe("groups = [1, 8]", COPY, [9000, 50]), "does not hold");
 }
 
@@ -57,6 +58,8 @@ fn a_fixed_grid_needs_a_loop_or_must_keep_to_the_ends() {
 fn right_grids_give_the_whole_answer() {
     let strided = "if id.x >= d.x { return; } \
         for (var row = id.y; row < d.y; row += 8) { z[row * d.x + id.x] = x[row * d.x + id.x]; }";
+    let strided_by_groups = "if id.x >= d.x { return; } \
+        for (var row = id.y; row < d.y; row += (d.y + 15) / 16 * 4) { z[row * d.x + id.x] += x[row * d.x + id.x]; }";
     let first_row = "if id.x < d.x && id.y == 0 { z[id.x] = x[id.x]; }";
     let data = Data(vec![("x", Array::new(&[1100, 5], Vec::from_iter(1..=5500u32)).unwrap())]);
     for (grid, body) in [
@@ -64,7 +67,9 @@ fn right_grids_give_the_whole_answer() {
         ("threads = ['w', 'n.total']", COPY),
         ("groups = ['w/64', 'n/4']", COPY),
         ("threads = ['w', 8]", strided),
+        ("groups = ['w/64', 'n/16']", strided_by_groups),
         ("threads = ['w']", first_row),
+        ("groups = ['w/64']", first_row),
     ] {
         let text = job(grid, body);
         let runner = data.runner(&CPU, &split(&text, [1100, 5]).unwrap()).unwrap();
