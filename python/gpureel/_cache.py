@@ -25,6 +25,7 @@ class Cache(Generic[Key, Value]):
     def reset(self) -> None:
         """Takes no lock, since after a fork the thread that holds one may be gone."""
         self._lock = threading.Lock()
+        self._discarding = threading.Lock()
         self._cells: OrderedDict[Key, _Cell[Value]] = OrderedDict()
         self.made = 0
 
@@ -42,10 +43,12 @@ class Cache(Generic[Key, Value]):
             return cell.value
 
     def discard(self, is_stale: Callable[[Key, Value | None], bool]) -> None:
-        with self._lock:
-            stale = {key: cell for key, cell in self._cells.items() if is_stale(key, cell.value)}
-            for key in stale:
-                del self._cells[key]
+        """Returns once they are dropped, even by another thread, so their memory is free then."""
+        with self._discarding:
+            with self._lock:
+                keys = [key for key, cell in self._cells.items() if is_stale(key, cell.value)]
+                stale = [self._cells.pop(key) for key in keys]
+            stale.clear()
 
     def __len__(self) -> int:
         return len(self._cells)

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from jobs import assert_same, one_map
 
 import gpureel
 from gpureel import _options, _process
+from gpureel._cache import Cache
 
 PRELUDE = '''
 import os, signal, sys, threading, time
@@ -157,3 +160,21 @@ def test_the_call_after_a_lost_device_opens_it_anew():
     with pytest.raises(gpureel.DeviceLostError):
         job.run({"x": [2]}, backend="wgpu")
     assert job.run({"x": [3]}, backend="wgpu")["y"] == [6]
+
+
+def test_discarding_waits_for_what_another_thread_is_dropping():
+    is_dropping, is_dropped = threading.Event(), threading.Event()
+
+    class Slow:
+        def __del__(self):
+            is_dropping.set()
+            time.sleep(0.2)
+            is_dropped.set()
+
+    cache = Cache(1)
+    cache.get("key", Slow)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(cache.discard, lambda *_: True)
+        assert is_dropping.wait(60)
+        cache.discard(lambda *_: True)
+        assert is_dropped.is_set()
